@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Image, JsonObject } from "../core/messages.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { Access } from "../permissions/access.ts";
 
 /** What every tool is given. Each family of tools extends it with the little more that it needs. */
@@ -16,11 +17,6 @@ export interface ToolOutput {
   images?: Image[];
   /** The file that the call read or wrote: its real path, and its version if the session now knows its content. */
   file?: { path: string; version?: string; wrote?: boolean };
-}
-
-/** Thrown by a tool, or by what it calls, when the model can put things right. The message says how. */
-export class Refusal extends Error {
-  override readonly name = "Refusal";
 }
 
 export interface Tool<Context = ToolContext, Output = ToolOutput, Input = unknown> {
