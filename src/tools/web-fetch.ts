@@ -1,0 +1,78 @@
+import { MIMEType } from "node:util";
+import { z } from "zod";
+import { oneLine } from "../core/clip.ts";
+import { Refusal } from "../core/refusal.ts";
+import { defineTool, type ToolContext, type ToolOutput } from "./tool.ts";
+import { DOWNLOAD_MEGABYTES, type Download, download } from "./web/download.ts";
+import { type Network, redirectOf } from "./web/http-client.ts";
+
+export interface WebFetchContext extends ToolContext {
+  network: Network;
+  /** Where the proxy variables are read. Default: the process's. */
+  env?: NodeJS.ProcessEnv;
+}
+
+const HEADERS = { accept: "text/markdown, text/html;q=0.9, */*;q=0.8", "user-agent": "Teamloom" };
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const TEXT_TYPES = /^text\/|[/+-](json|ndjson|xml|yaml|toml|javascript|typescript|sh)$/;
+/** Characters kept free for the line that names the next offset. */
+const FOOTER_ROOM = 100;
+
+export const webFetch = defineTool({
+  name: "web_fetch",
+  description: "Read a web page as Markdown. A long page names the offset to go on from.",
+  input: z.object({
+    url: z
+      .string()
+      .refine(isWebUrl, "must be a full http or https URL of at most 8,000 characters, without a user or password"),
+    offset: z.int().min(0).optional(),
+  }),
+  effect: "reads",
+  access: ({ url }) => [{ kind: "fetch", url: new URL(url).href }],
+  async run({ url, offset = 0 }, context: WebFetchContext): Promise<ToolOutput> {
+    const { signal, network, env = process.env } = context;
+    const page = await download(new URL(url), { headers: HEADERS }, { signal, network, env });
+    const { response, body, cut } = page;
+
+    const elsewhere = redirectOf(response);
+    if (elsewhere) return { text: `This URL redirects to ${elsewhere.href}\nCall web_fetch with that URL to follow.` };
+
+    const type = new MIMEType(response.headers.get("content-type") ?? "text/plain");
+    if (!response.ok) {
+      const said = TEXT_TYPES.test(type.essence) ? oneLine(await textOf(page, type), 500) : "";
+      return { text: `HTTP ${response.status} ${response.statusText}\n${said}`.trim(), isError: true };
+    }
+    if (IMAGE_TYPES.includes(type.essence) && context.takesImages && !cut) {
+      return {
+        text: `An image (${type.essence}).`,
+        images: [{ mediaType: type.essence, base64: body.toString("base64") }],
+      };
+    }
+    if (!TEXT_TYPES.test(type.essence)) {
+      throw new Refusal(`This URL holds ${type.essence}, not text. Download it with a shell command if you need it.`);
+    }
+    const text = (await textOf(page, type)) + (cut ? `\n\n[Only the first ${DOWNLOAD_MEGABYTES} MB were read.]` : "");
+    return { text: partOf(text || "The page has no text. It may need JavaScript.", offset, context.outputLimit) };
+  },
+});
+
+function isWebUrl(text: string): boolean {
+  if (text.length > 8000 || !URL.canParse(text)) return false;
+  const { protocol, username, password } = new URL(text);
+  return /^https?:$/.test(protocol) && !username && !password;
+}
+
+async function textOf({ response, body }: Download, type: MIMEType): Promise<string> {
+  const text = new TextDecoder(type.params.get("charset") ?? "utf-8").decode(body);
+  if (!type.subtype.includes("html")) return text;
+  const { markdownOf } = await import("./web/markdown.ts");
+  return markdownOf(text, response.url);
+}
+
+function partOf(text: string, offset: number, limit: number): string {
+  if (offset >= text.length) throw new Refusal(`The page has only ${text.length} characters. Use a smaller offset.`);
+  if (text.length - offset <= limit) return text.slice(offset);
+  const part = text.slice(offset, offset + limit - FOOTER_ROOM).replace(/[\ud800-\udbff]$/, "");
+  const next = offset + part.length;
+  return `${part}\n[${text.length - next} more characters. Go on with offset ${next}.]`;
+}
