@@ -43,8 +43,7 @@ export interface Role {
 /** The members of a library `Team`, and how its leader uses them. */
 export interface Crew {
   mode: "coordinate" | "route" | "collaborate" | "tasks";
-  /** Role names. */
-  members: string[];
+  members: { name: string; role: string; crew?: Crew }[];
   maxIterations: number;
   shareMemberInteractions: boolean;
 }

@@ -1,0 +1,88 @@
+import { hasWordFromUser } from "./activity.ts";
+import { type Answer, answerApproval } from "./approvals.ts";
+import type { Event } from "./events.ts";
+import { LIMITS } from "./limits.ts";
+import { findMember, noSuchMember } from "./mail.ts";
+import type { JsonObject } from "./messages.ts";
+import { sameName } from "./role.ts";
+import { cleanUp, shutDown } from "./roster.ts";
+import { boardLedBy, rootOf, type Session, type TreeState, teamOf } from "./state.ts";
+import { cancelEvents, stopEvents } from "./stopping.ts";
+import { accept, refuse, type Verdict } from "./verdict.ts";
+
+/** What the user can ask of a tree, from this process or another. `to` and `member` are names or session ids. */
+export type Command =
+  | { type: "message"; to?: string; text: string; schema?: JsonObject }
+  | ({ type: "answer"; approval: string } & Answer)
+  /** `*` stops every teammate. */
+  | { type: "stop"; member: string }
+  /** Cuts a session's step short. It goes on with the user's next message. */
+  | { type: "interrupt"; member: string }
+  | { type: "pause"; reason: string }
+  | { type: "cancel" }
+  | { type: "cleanup" };
+
+export function obey(state: TreeState, command: Command): Verdict {
+  const board = boardLedBy(state, state.id);
+  switch (command.type) {
+    case "message":
+      return withSession(state, command.to ?? state.id, (to) => message(to, command));
+    case "answer":
+      return answerApproval(state, command.approval, command);
+    case "stop":
+      if (command.member === "*") return shutDown(state, board, "*", "user");
+      return withSession(state, command.member, (session) => {
+        if (session.job) return accept(`${session.name} has stopped.`, stopEvents(state, session, "user", "reopen"));
+        return shutDown(state, teamOf(state, session) ?? board, session.id, "user");
+      });
+    case "interrupt":
+      return withSession(state, command.member, (session) => {
+        if (!session.running) return refuse(`${session.name} is not working.`);
+        const reason = "The user interrupted you.";
+        return accept(`Interrupted ${session.name}.`, [
+          { type: "turn.interrupted", session: session.id, reason, hold: true },
+        ]);
+      });
+    case "pause":
+      if (state.status !== "running") return accept(`The run is ${state.status}.`);
+      return accept("Paused.", [{ type: "run.ended", status: "paused", reason: command.reason }]);
+    case "cancel":
+      if (state.status === "completed" || state.status === "cancelled")
+        return refuse(`The run is already ${state.status}.`);
+      return accept("Cancelled.", cancelEvents(state, rootOf(state)));
+    case "cleanup":
+      return cleanUp(state, board, "user");
+  }
+}
+
+function message(to: Session, { text, schema }: Command & { type: "message" }): Verdict {
+  if (!text.trim()) return refuse("The message is empty.");
+  if (text.length > LIMITS.briefChars) {
+    return refuse(
+      `The message has ${text.length} characters, and the limit is ${LIMITS.briefChars}. Put the rest in a file.`,
+    );
+  }
+  return accept(`Sent to ${to.name}.`, [{ type: "mail.sent", from: "user", to: [to.id], text, schema }]);
+}
+
+function withSession(state: TreeState, name: string, rule: (session: Session) => Verdict): Verdict {
+  const board = boardLedBy(state, state.id);
+  const session =
+    findMember(board, name) ??
+    [...state.sessions.values()].findLast(
+      (one) => sameName(one.name, name) || (name.length >= 4 && one.id.startsWith(name)),
+    );
+  if (!session) return refuse(noSuchMember(board, name));
+  return session.ended ? refuse(`${session.name} has ${session.ended.how}.`) : rule(session);
+}
+
+/** Sets a tree running again. A leader that had stopped short, and has nothing new to read, is told to go on. */
+export function resumeEvents(state: TreeState): Event[] {
+  const root = rootOf(state);
+  const stoppedShort = state.status === "incomplete" || state.status === "cancelled";
+  if (!stoppedShort || !root.history.length || hasWordFromUser(root)) {
+    return [{ type: "run.started" }];
+  }
+  const text = `The run ended ${state.status}: ${state.reason}\nThe user has resumed it, perhaps with wider permissions. Finish what is left.`;
+  return [{ type: "run.started" }, { type: "session.prompted", session: root.id, cause: "resumed", text }];
+}
