@@ -5,7 +5,8 @@ import type { Role } from "../core/role.ts";
 export type Access =
   /** `path` is absolute, as it was named; `realPath` is where its symlinks lead. */
   | { kind: "read" | "write"; tool: string; path: string; realPath: string }
-  | { kind: "shell"; command: string; network: boolean; unsandboxed: boolean }
+  /** `realPaths` says where the symlinks lead for each of `pathsNamed(command)`. It matters outside the sandbox. */
+  | { kind: "shell"; command: string; network: boolean; unsandboxed: boolean; realPaths?: Record<string, string> }
   | { kind: "fetch"; url: string }
   | { kind: "search" }
   | { kind: "agent" | "skill"; name: string }
@@ -36,8 +37,11 @@ export type Ruling =
   | { verdict: "allow" }
   /** `reason` is for the model, and says what to do instead. */
   | { verdict: "deny"; reason: string }
-  /** `what` is for the user, as in "run `npm install` with network". Adding all of `rules` to `allow` grants it. */
-  | { verdict: "ask"; what: string; rules: string[] };
+  /**
+   * `what` is for the user, as in "run `npm install` with network". Adding all of `rules` to `allow` grants it; with no
+   * `rules` it can only be approved once. `wider` may be added instead, to grant all web reading.
+   */
+  | { verdict: "ask"; what: string; rules: string[]; wider?: string[] };
 
 /** The policy as the sandbox and the search tools apply it. All paths are absolute. */
 export interface Confinement {

@@ -70,7 +70,7 @@ function plainText(text: string): string {
 
 /** The pattern, for rules and for picomatch, that matches exactly this path. */
 export function literalPath(path: string): string {
-  return path.replace(/[\\*?[\]{}()!+@|"]|\s$/g, "\\$&");
+  return path.replace(/[\\*?[\]{}()!+@|"]/g, "\\$&");
 }
 
 /** The names that lead from `folder` down to `path`, if it lies there. */

@@ -42,7 +42,6 @@ const TOOLS_BY_NAME = new Map<string, string[]>([
     notebookread: ["read"],
     ls: ["glob"],
     search: ["grep", "glob"],
-    bashoutput: ["bash"],
     task: ["delegate"],
     agent: ["delegate"],
     taskcreate: ["create_task"],
@@ -53,9 +52,9 @@ const TOOLS_BY_NAME = new Map<string, string[]>([
 ]);
 
 const INERT_NAMES = new Set(
-  `todowrite todoread killshell killbash teamcreate teamdelete askuserquestion enterplanmode exitplanmode enterworktree
-  exitworktree slashcommand taskoutput taskstop listagents toolsearch lsp monitor powershell workflow croncreate
-  crondelete cronlist listmcpresourcestool readmcpresourcetool`.split(/\s+/),
+  `todowrite todoread bashoutput killshell killbash teamcreate teamdelete askuserquestion enterplanmode exitplanmode
+  enterworktree exitworktree slashcommand taskoutput taskstop listagents toolsearch lsp monitor powershell
+  workflow croncreate crondelete cronlist listmcpresourcestool readmcpresourcetool`.split(/\s+/),
 );
 
 /** Tool names match ignoring case and underscores. */
@@ -90,8 +89,7 @@ function readRule(text: string): Rule {
   if (text.length > MAX_RULE_LENGTH) throw new SyntaxError(`it is longer than ${MAX_RULE_LENGTH} characters`);
   const [, name, inside] = /^([\w.*/-]+)(?::\*|\s*\((.*)\))?$/s.exec(text) ?? [];
   if (!name) throw new SyntaxError("write Tool or Tool(pattern), as in Bash(npm test:*)");
-  // Reading a shell's output must not grant running commands, nor denying it take them away.
-  const tools = nameKey(name) === "bashoutput" ? [] : toolsNamed(name);
+  const tools = toolsNamed(name);
   const rule: Rule = { text, name, tools, patterns: [], paths: [] };
   const specifier = inside?.trim();
   if (specifier === "") throw new SyntaxError("its parentheses are empty");
@@ -101,12 +99,7 @@ function readRule(text: string): Rule {
   if (READ_TOOLS.includes(tool) || WRITE_TOOLS.includes(tool)) {
     if (specifier.length > MAX_PATH_RULE_LENGTH)
       throw new SyntaxError(`its path is over ${MAX_PATH_RULE_LENGTH} characters`);
-    const endsInEscapedSpace = /\\\s+$/.test(inside ?? "") && specifier.replace(/\\./gs, "").endsWith("\\");
-    return {
-      ...rule,
-      specifier,
-      paths: parsePathPatterns(endsInEscapedSpace ? (inside ?? "").trimStart() : specifier),
-    };
+    return { ...rule, specifier, paths: parsePathPatterns(specifier) };
   }
   if (specifier === "*") return rule;
   return { ...rule, specifier, patterns: spellings(tool, specifier).map(textWildcard) };
