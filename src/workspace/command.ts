@@ -1,0 +1,90 @@
+import { execFile } from "node:child_process";
+import { closeSync, constants, openSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { Socket } from "node:net";
+import { constants as os, tmpdir } from "node:os";
+import { join } from "node:path";
+import { finished } from "node:stream/promises";
+import { promisify } from "node:util";
+import { Output } from "./output.ts";
+import type { Launch, Processes } from "./processes.ts";
+
+export interface CommandOptions {
+  /** Aborting kills the command and all that it started. The call then rejects with the signal's reason. */
+  signal: AbortSignal;
+  timeoutMs: number;
+  /** Without it, the command's input is empty. */
+  stdin?: string;
+  /** Characters of each stream to return. */
+  outputLimit: number;
+  separateStderr?: boolean;
+}
+
+export interface CommandResult {
+  /** As a shell reports it: 128 plus the signal's number for a command that was killed. */
+  exitCode: number;
+  timedOut: boolean;
+  /** Clipped to head and tail, with the name of the file that has the whole. */
+  output: string;
+  stderr?: string;
+}
+
+/** How long a process that escaped the kill may hold the output open. */
+const DRAIN_MS = 500;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Runs a program to its end, and collects what it prints. */
+export async function runCommand(
+  processes: Processes,
+  launch: Launch,
+  { signal, timeoutMs, stdin, outputLimit, separateStderr }: CommandOptions,
+  outputDir: string,
+): Promise<CommandResult> {
+  const { stdio, readers } = await openStreams(stdin ?? "", separateStderr ? ["out", "err"] : ["out"]);
+  const outputs = readers.map((reader) => {
+    const output = new Output(outputLimit, outputDir);
+    reader.setEncoding("utf8").on("data", (text: string) => output.add(text));
+    return output;
+  });
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    const { child, exited, kill } = await processes.launch(launch, stdio, signal).finally(() => {
+      for (const descriptor of new Set(stdio)) closeSync(descriptor);
+    });
+    let timedOut = false;
+    timer = setTimeout(
+      () => {
+        timedOut = child.exitCode === null;
+        void kill();
+      },
+      Math.min(timeoutMs, MAX_TIMER_MS),
+    );
+    const exitCode = (await exited) ?? 128 + os.signals[child.signalCode ?? "SIGKILL"];
+    signal.throwIfAborted();
+    const drained = { writable: false, signal: AbortSignal.timeout(DRAIN_MS) };
+    await Promise.allSettled(readers.map((reader) => finished(reader, drained)));
+    const [output = "", stderr] = outputs.map((collected) => collected.text());
+    return { exitCode, timedOut, output, ...(separateStderr && { stderr }) };
+  } finally {
+    clearTimeout(timer);
+    for (const reader of readers) reader.destroy();
+  }
+}
+
+/** Node's own pipes are sockets, on which the everyday `> /dev/stderr` and `< /dev/stdin` fail. These are real ones. */
+async function openStreams(input: string, names: string[]): Promise<{ stdio: number[]; readers: Socket[] }> {
+  const folder = await mkdtemp(join(tmpdir(), "teamloom-pipes-"));
+  try {
+    const pipes = names.map((name) => join(folder, name));
+    await promisify(execFile)("mkfifo", pipes, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
+    await writeFile(join(folder, "in"), input);
+    const readEnds = pipes.map((pipe) => openSync(pipe, constants.O_RDONLY | constants.O_NONBLOCK));
+    const [out, err = out] = pipes.map((pipe) => openSync(pipe, "w")) as [number, number?];
+    return {
+      stdio: [openSync(join(folder, "in"), "r"), out, err],
+      readers: readEnds.map((fd) => new Socket({ fd, writable: false })),
+    };
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}

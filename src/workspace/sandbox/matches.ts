@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import picomatch from "picomatch";
+import { isWithin } from "../paths.ts";
+
+/** The one path that a glob names, with or without all that is under it. Nothing if it has other wildcards. */
+export function literalOf(glob: string): string | undefined {
+  const { base, glob: rest } = picomatch.scan(glob, { unescape: true });
+  return rest === "" || rest === "**" ? base : undefined;
+}
+
+/**
+ * The topmost existing paths that match, since a sandbox takes paths and not globs. A glob that starts outside
+ * whatever `isVisible` is looked for only in the `folders` under it.
+ */
+export async function findMatches(
+  globs: string[],
+  folders: string[],
+  isVisible: (path: string) => boolean,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const found = globs.flatMap((glob) => literalOf(glob) ?? []).filter(existsSync);
+  const wild = globs.filter((glob) => literalOf(glob) === undefined);
+  const matches = picomatch(wild, { dot: true });
+  const depths = new Map<string, number>();
+  for (const glob of wild) {
+    const { base, glob: rest } = picomatch.scan(glob, { unescape: true });
+    const depth = rest.includes("**") ? Number.POSITIVE_INFINITY : rest.split("/").length;
+    for (const start of isVisible(base) ? [base] : folders.filter((folder) => isWithin(folder, base || "/"))) {
+      depths.set(start, Math.max(depth, depths.get(start) ?? 0));
+    }
+  }
+
+  async function walk(folder: string, depth: number): Promise<void> {
+    signal.throwIfAborted();
+    const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+    const below = entries.flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (matches(path)) found.push(path);
+      else if (entry.isDirectory() && depth > 1) return walk(path, depth - 1);
+      return [];
+    });
+    await Promise.all(below);
+  }
+  await Promise.all([...depths].map(([start, depth]) => walk(start, depth)));
+  return found;
+}
