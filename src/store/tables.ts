@@ -1,0 +1,32 @@
+import type { Expression, Generated, Kysely } from "kysely";
+
+/** The tables as the latest migration leaves them. Payloads are JSON in text columns, and times are ISO strings. */
+export interface Tables {
+  schema_version: { version: number };
+  trees: {
+    key: Generated<number>;
+    id: string;
+    cwd: string | null;
+    title: string;
+    status: string;
+    seq: number;
+    usage: string;
+    created_at: string;
+    updated_at: string;
+    owner: string | null;
+    epoch: number;
+    expires_at: string;
+  };
+  events: { tree: number; seq: number; format: number; type: string; session: string | null; at: string; body: string };
+  views: { key: Generated<number>; tree: number; kind: string; id: string; data: string };
+  commands: { id: string; tree: number; created_at: string; body: string; result: string | null };
+  processes: { tree: number; identity: string };
+  definitions: { hash: string; body: string };
+}
+
+export type Database = Kysely<Tables>;
+
+/** The integer key that a tree's rows carry, as a subquery. */
+export function keyOf(db: Database, tree: string): Expression<number> {
+  return db.selectFrom("trees").select("key").where("id", "=", tree).$asScalar();
+}
