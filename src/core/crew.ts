@@ -1,7 +1,7 @@
 import { clip } from "./clip.ts";
 import type { Event } from "./events.ts";
 import { startJob } from "./jobs.ts";
-import { type Crew, sameName } from "./role.ts";
+import { sameName } from "./role.ts";
 import { claimOf, nextSessionId, type Session, type Task, type TreeState, taskOf } from "./state.ts";
 import { accept, refuse, type Verdict } from "./verdict.ts";
 
@@ -43,7 +43,9 @@ export interface Handover {
   key: string;
 }
 
-export function handToMember(state: TreeState, leader: Session, crew: Crew, { member, task, key }: Handover): Verdict {
+export function handToMember(state: TreeState, leader: Session, { member, task, key }: Handover): Verdict {
+  const { crew } = leader;
+  if (!crew) return refuse("You lead no members.");
   const agent = crew.members.find(({ name }) => sameName(name, member));
   if (!agent)
     return refuse(`No member is called "${member}". Choose from: ${crew.members.map(({ name }) => name).join(", ")}.`);

@@ -27,3 +27,13 @@ export function accept(text: string, events: Event[] = []): Accepted {
 export function refuse(advice: string, events: Event[] = []): Refused {
   return { ok: false, text: advice, events };
 }
+
+/** Several changes as one: all of them, or the first refusal and none. */
+export function together(verdicts: Verdict[]): Verdict {
+  const events = verdicts.flatMap((verdict) => verdict.events);
+  const all = {
+    ...accept(verdicts.map(({ text }) => text).join(" "), events),
+    endsTurn: verdicts.some((one) => one.endsTurn),
+  };
+  return verdicts.find(({ ok }) => !ok) ?? all;
+}

@@ -1,0 +1,82 @@
+import { clip } from "../../core/clip.ts";
+import { describeNote, marked } from "../../core/descriptions.ts";
+import { LIMITS } from "../../core/limits.ts";
+import {
+  boardLedBy,
+  boardOf,
+  nameOf,
+  type Post,
+  type Session,
+  type Task,
+  type TreeState,
+  taskOf,
+  teamOf,
+} from "../../core/state.ts";
+
+/** Tells a teammate who it is and whom it can write to. */
+export function identity(state: TreeState, session: Session): string {
+  const team = teamOf(state, session);
+  if (!team) return "";
+  const peers = team.members.filter((member) => member !== session && member.kind === "named" && !member.ended);
+  const others = [team.leader, ...peers].map(({ name }) => name).join(", ");
+  return marked("runtime", {}, `You are ${session.name}. You can write to ${others}.`);
+}
+
+export function notice(state: TreeState, { by, text }: Post): string {
+  return marked("notice", { from: nameOf(state, by) }, text);
+}
+
+export function standingNotices(state: TreeState, session: Session): string[] {
+  const notices = boardOf(state, session)?.posts.filter(({ kind }) => kind === "notice") ?? [];
+  return notices.slice(-LIMITS.noticesInView).map((post) => notice(state, post));
+}
+
+/** A task for its owner: the results that it builds on, its body, and what earlier owners left. */
+export function assignment(state: TreeState, task: Task, room: number): string {
+  const board = boardLedBy(state, task.board);
+  const reviews = task.outcome
+    ? board.tasks.filter((other) => other.kind === "review" && other.blockedOn.includes(task.id))
+    : [];
+  const before = board.leader.crew?.shareMemberInteractions
+    ? board.tasks.filter((other) => other !== task && other.status === "done")
+    : task.blockedOn.map((id) => taskOf(state, id));
+  const results = [...before, task, ...reviews].filter(({ outcome }) => outcome);
+  const notes = task.notes.slice(-20);
+  const share = Math.max(200, Math.floor(room / (results.length + notes.length + 1)));
+
+  const terms = [
+    task.artifacts.length ? `It must leave: ${task.artifacts.join(", ")}` : "",
+    task.check ? `When you call it done, this is run for you and must pass: ${task.check}` : "",
+    task.checkout ? "You work in a private checkout of the project, so use relative paths." : "",
+  ];
+  return [
+    ...before.flatMap((other) => (task.kind === "review" ? subject(other, share) : [])),
+    ...results.map((other) => result(state, other, share)),
+    marked(
+      "task",
+      { label: task.label, kind: task.kind },
+      [task.title, task.body, ...terms].filter(Boolean).join("\n\n"),
+    ),
+    ...notes.map((note) => describeNote(state, task, { ...note, text: clip(note.text, share) })),
+  ].join("\n");
+}
+
+/** A reviewer judges work against what was asked for. */
+function subject(task: Task, limit: number): string {
+  return marked("subject", { label: task.label }, clip(task.body, limit, lookUp(task)));
+}
+
+export function result(state: TreeState, task: Task, limit: number): string {
+  const { summary = "", confidence = "", artifacts = [] } = task.outcome ?? {};
+  const from = task.status === "done" && task.owner ? nameOf(state, task.owner) : "an earlier attempt";
+  const text = clip(
+    [summary, artifacts.length ? `Artifacts: ${artifacts.join(", ")}` : ""].join("\n").trim(),
+    limit,
+    lookUp(task),
+  );
+  return marked("result", { of: `${task.label} ${task.title}`, from, confidence }, text);
+}
+
+export function lookUp(task: Task): string {
+  return `list_tasks shows ${task.label} in full`;
+}
