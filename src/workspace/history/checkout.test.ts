@@ -1,8 +1,9 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { commitAll, git, lines, read, setUp, write } from "./history.fixture.ts";
 import { History } from "./history.ts";
+import { Ledger } from "./ledger.ts";
 
 test.each([true, false])("six checkouts merge with one conflict (git repository: %s)", async (isRepository) => {
   const { project, options, history } = setUp({ shared: lines() });
@@ -121,4 +122,25 @@ test("no hook, filter or monitor runs, and the user's index stays as it is", asy
   expect((await history.diff([{ before, after: await history.snapshot() }])).patch).toContain("+2");
   expect(existsSync(join(top, "ran"))).toBe(false);
   expect(readFileSync(join(project, ".git/index"))).toEqual(index);
+});
+
+test("a merge that a crash cut short is taken back, keeping later edits, and can be repeated", async () => {
+  const { project, options, history } = setUp({ a: lines(), place: "file" });
+  const { path } = await history.checkout("a");
+  rmSync(join(path, "place"));
+  write(path, { a: lines({ 1: "agent" }), "place/deep/inner": "x" });
+  const { save } = Ledger.prototype;
+  const crash = vi.spyOn(Ledger.prototype, "save").mockImplementation(function () {
+    return this.state.checkouts[0].merged.length > 0 ? Promise.reject(new Error("crash")) : save.call(this);
+  });
+  await expect(history.merge("a")).rejects.toThrow("crash");
+  crash.mockRestore();
+  rmSync(join(project, "place/deep/inner"));
+  write(project, { a: lines({ 1: "agent", 9: "user" }) });
+
+  const resumed = new History(options);
+  await resumed.snapshot();
+  expect([read(project, "a"), read(project, "place")]).toEqual([lines({ 9: "user" }), "file"]);
+  expect(await resumed.merge("a")).toMatchObject({ merged: ["a", "place", "place/deep/inner"] });
+  expect(read(project, "a")).toBe(lines({ 1: "agent", 9: "user" }));
 });

@@ -96,8 +96,7 @@ export function hasRoom(root: string, path: RawPath, leaving: ReadonlySet<RawPat
   }
   const empties = (place: RawPath): boolean => {
     if (!statAt(root, place)?.isDirectory()) return leaving.has(place);
-    const names = readdirSync(locate(root, place), "latin1");
-    return names.length > 0 && names.every((name) => empties(`${place}/${name}`));
+    return readdirSync(locate(root, place), "latin1").every((name) => empties(`${place}/${name}`));
   };
   return !statAt(root, path) || empties(path);
 }

@@ -1,4 +1,4 @@
-import { chmod, copyFile, mkdir, readlink, rename, rm, rmdir, symlink } from "node:fs/promises";
+import { chmod, copyFile, mkdir, open, readdir, readlink, rename, rm, rmdir, symlink } from "node:fs/promises";
 import { posix } from "node:path";
 import { type Change, MODE, modeOf, type ObjectStore } from "./object-store.ts";
 import { locate, parents, type RawPath, statAt, statExactly, toText } from "./raw-path.ts";
@@ -44,8 +44,16 @@ async function place(source: Buffer, root: string, path: RawPath, mode: string):
     if (old?.isFile()) {
       await chmod(draft, (old.mode & 0o666) | (mode === MODE.executable ? (old.mode & 0o444) >> 2 : 0));
     }
+    const file = await open(draft);
+    await file.sync().finally(() => file.close());
   }
+  if (statAt(root, path)?.isDirectory()) await eraseEmptyFolder(root, path);
   await rename(draft, locate(root, path));
+}
+
+async function eraseEmptyFolder(root: string, path: RawPath): Promise<void> {
+  for (const name of await readdir(locate(root, path), "latin1")) await eraseEmptyFolder(root, `${path}/${name}`);
+  await rmdir(locate(root, path));
 }
 
 async function erase(root: string, path: RawPath): Promise<void> {
