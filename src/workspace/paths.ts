@@ -1,5 +1,6 @@
 import { readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import picomatch from "picomatch";
 import { Refusal } from "../core/refusal.ts";
 
 /** A path as it was named, made absolute, and where its symlinks lead. */
@@ -41,4 +42,10 @@ export function linkTarget(path: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Tests whether a path, or a folder above it, matches one of a `Confinement`'s globs. */
+export function coveredBy(globs: string[]): (path: string) => boolean {
+  const matches = picomatch(globs, { dot: true });
+  return (path) => globs.length > 0 && lineage(path).some((part) => matches(part));
 }

@@ -60,10 +60,12 @@ export class Processes {
     gate.on("error", () => {});
     const identity = identify(child.pid);
     const recorded = (async () => this.#record.started(identity))();
+    // `error` means that it cannot be killed, as after `sudo`. Waiting for it would then never end.
+    const ended = once(child, "exit").catch(() => [null]);
     const launched: Launched = {
       child,
       identity,
-      exited: once(child, "exit").then(async ([code]) => {
+      exited: ended.then(async ([code]) => {
         signal?.removeEventListener("abort", launched.kill);
         await killFamily(identity, true);
         gate.destroy();

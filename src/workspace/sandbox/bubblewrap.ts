@@ -9,6 +9,8 @@ import { type View, viewOf } from "./view.ts";
 
 const CACHE = "/run/teamloom/cache";
 const NPMRC = "/run/teamloom/npmrc";
+/** A workspace that is a subfolder of its repository is a mount of its own, where git would stop looking. */
+const GIT = { GIT_DISCOVERY_ACROSS_FILESYSTEM: "1" };
 
 /** The Linux sandbox: each command gets namespaces of its own, and a file system made of mounts. */
 export function bubblewrap(program: string): Sandbox {
@@ -40,7 +42,7 @@ async function enclose(program: string, request: EnclosureRequest): Promise<Encl
       seals(view),
       ["--chdir", root, "--"],
     ].flat(2),
-    env: { ...cacheEnvironment(CACHE), npm_config_userconfig: NPMRC, TMPDIR: "/tmp" },
+    env: { ...cacheEnvironment(CACHE), npm_config_userconfig: NPMRC, TMPDIR: "/tmp", ...GIT },
     release() {
       if (index) rmSync(index.copy, { force: true });
       removePlaceholders();
@@ -61,13 +63,13 @@ function mounts(view: View, empty: string): string[][] {
   const pinned = mountPoints(view).filter((path) => view.sightOf(path) === "write");
   const paths = new Set([...view.entries().map(([path]) => path), ...pinned]);
   return [...paths]
+    .filter(existsSync)
     .sort((a, b) => a.length - b.length)
     .map((path) => {
       const sight = view.sightOf(path);
-      if (sight === "write") return ["--bind-try", path, path];
-      if (sight === "read") return ["--ro-bind-try", path, path];
-      if (sight === "scratch" || isFolder(path)) return ["--tmpfs", path];
-      return existsSync(path) ? ["--ro-bind", empty, path] : [];
+      if (sight === "write") return ["--bind", path, path];
+      if (sight === "read") return ["--ro-bind", path, path];
+      return isFolder(path) ? ["--tmpfs", path] : ["--ro-bind", empty, path];
     });
 }
 

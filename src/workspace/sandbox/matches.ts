@@ -6,8 +6,21 @@ import { isWithin } from "../paths.ts";
 
 /** The one path that a glob names, with or without all that is under it. Nothing if it has other wildcards. */
 export function literalOf(glob: string): string | undefined {
-  const { base, glob: rest } = picomatch.scan(glob, { unescape: true });
-  return rest === "" || rest === "**" ? base : undefined;
+  const { base, rest } = split(glob);
+  return rest.length === 0 ? base : undefined;
+}
+
+/** The plain folder that a glob starts with, and its other parts. */
+function split(glob: string): { base: string; rest: string[] } {
+  const parts = withoutContent(glob).split("/");
+  const wild = parts.findIndex((part) => /[*?[{(]/.test(part.replace(/\\./gs, "")));
+  const rest = wild < 0 ? [] : parts.splice(wild);
+  return { base: parts.join("/").replace(/\\(.)/gs, "$1") || "/", rest };
+}
+
+/** A folder that matches covers all that is in it. */
+function withoutContent(glob: string): string {
+  return glob.replace(/(\/\*\*)+$/, "");
 }
 
 /**
@@ -22,12 +35,12 @@ export async function findMatches(
 ): Promise<string[]> {
   const found = globs.flatMap((glob) => literalOf(glob) ?? []).filter(existsSync);
   const wild = globs.filter((glob) => literalOf(glob) === undefined);
-  const matches = picomatch(wild, { dot: true });
+  const matches = picomatch(wild.map(withoutContent), { dot: true });
   const depths = new Map<string, number>();
   for (const glob of wild) {
-    const { base, glob: rest } = picomatch.scan(glob, { unescape: true });
-    const depth = rest.includes("**") ? Number.POSITIVE_INFINITY : rest.split("/").length;
-    for (const start of isVisible(base) ? [base] : folders.filter((folder) => isWithin(folder, base || "/"))) {
+    const { base, rest } = split(glob);
+    const depth = rest.join().includes("**") ? Number.POSITIVE_INFINITY : rest.length;
+    for (const start of isVisible(base) ? [base] : folders.filter((folder) => isWithin(folder, base))) {
       depths.set(start, Math.max(depth, depths.get(start) ?? 0));
     }
   }
@@ -44,5 +57,5 @@ export async function findMatches(
     await Promise.all(below);
   }
   await Promise.all([...depths].map(([start, depth]) => walk(start, depth)));
-  return found;
+  return [...new Set(found)];
 }

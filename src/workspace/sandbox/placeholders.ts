@@ -48,10 +48,9 @@ export function sweepPlaceholders(stateHome: string, ended?: string): void {
     const claims = claimsIn(folder);
     const over = claims.filter(([file, { owner }]) => file === ended || isAlive(owner) === "dead");
     const held = new Set(claims.filter((claim) => !over.includes(claim)).flatMap(([, { paths }]) => paths));
-    for (const [file, { paths }] of over) {
-      for (const path of paths) if (!held.has(path)) removePlaceholder(path);
-      rmSync(file, { force: true });
-    }
+    const innermostFirst = over.flatMap(([, { paths }]) => paths).sort((a, b) => b.length - a.length);
+    for (const path of innermostFirst) if (!held.has(path)) removePlaceholder(path);
+    for (const [file] of over) rmSync(file, { force: true });
   } finally {
     rmSync(announcement, { force: true });
   }

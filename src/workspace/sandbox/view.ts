@@ -83,8 +83,9 @@ export class View {
 export async function viewOf(request: EnclosureRequest): Promise<View> {
   const { root, home, stateHome, confinement, env, signal } = request;
   const view = new View();
-  const changeable = [root, ...confinement.writable];
-  const granted = [...changeable, ...confinement.readable];
+  const isGenuine = (path: string): boolean => !mayBeRedirected(path, request);
+  const changeable = [root, ...confinement.writable.filter(isGenuine)];
+  const granted = [...changeable, ...confinement.readable.filter(isGenuine)];
 
   for (const path of ["/tmp", "/var/tmp", "/run"]) view.scratch(path);
   if (!granted.some((folder) => isWithin(realPathOf(home), folder))) view.scratch(home);
@@ -101,7 +102,7 @@ export async function viewOf(request: EnclosureRequest): Promise<View> {
   for (const path of SYSTEM_SECRETS) view.hide(path, true);
 
   const find = (globs: string[], isVisible: (path: string) => boolean): Promise<string[]> =>
-    findMatches(globs, granted, (path) => isVisible(realPathOf(path || "/")), signal);
+    findMatches(globs, granted, (path) => isVisible(realPathOf(path)), signal);
   const hidden = await find(confinement.hidden, (path) => view.shows(path));
   const frozen = confinement.readOnly ? [] : await find(confinement.frozen, (path) => view.sightOf(path) === "write");
   if (hidden.length + frozen.length > MAX_PATHS) {
@@ -119,6 +120,16 @@ export async function viewOf(request: EnclosureRequest): Promise<View> {
     view.freeze(path);
   }
   return view;
+}
+
+/** Whether a granted path leads through a symlink that an earlier command could have made, to see or change more. */
+function mayBeRedirected(path: string, { root, project, confinement }: EnclosureRequest): boolean {
+  return lineage(path).some(
+    (part) =>
+      linkTarget(part) &&
+      [root, project, ...confinement.writable].some((folder) => isWithin(dirname(part), folder)) &&
+      !confinement.protectedPaths.some((guarded) => isWithin(part, guarded)),
+  );
 }
 
 /** What git reads outside a workspace that is a subfolder or a linked worktree. */
