@@ -2,15 +2,17 @@ import type { Role } from "../core/role.ts";
 
 const BUILT_IN = { source: "built-in", tools: null, disallowedTools: [] };
 
+export const DEFAULT_ROLE: Role = {
+  ...BUILT_IN,
+  name: "default",
+  description: "Leads a run that names no other role.",
+  prompt: "",
+  hidden: true,
+};
+
 /** The roles that exist without any file. A file with the same name takes the place of one. */
 export const BUILT_IN_ROLES: readonly Role[] = [
-  {
-    ...BUILT_IN,
-    name: "default",
-    description: "Leads a run that names no other role.",
-    prompt: "",
-    hidden: true,
-  },
+  DEFAULT_ROLE,
   {
     ...BUILT_IN,
     name: "explore",

@@ -1,15 +1,28 @@
-import { BUILT_IN_ROLES } from "./built-in-roles.ts";
-import type { Definitions, Problem } from "./definitions.ts";
+import { join, resolve } from "node:path";
+import type { Role } from "../core/role.ts";
+import { UsageError } from "../core/usage-error.ts";
+import { isInside } from "../permissions/path-pattern.ts";
+import type { Definitions, Problem, Skill } from "./definitions.ts";
+import { instructionSources, loadInstructions } from "./instructions.ts";
+import { mergeSettings } from "./merge-settings.ts";
+import { Findings, Origin, type Source } from "./origin.ts";
+import { exists, isFolder, realPath, resolveWritten } from "./paths.ts";
+import { loadRoles } from "./role-folders.ts";
 import type { Settings } from "./settings.ts";
+import type { SettingsFile, SettingsSource } from "./settings-file.ts";
+import { loadSkills } from "./skills.ts";
+import { alwaysAllowed, recordedTrust, recordTrust } from "./trust.ts";
 
 export interface ProjectOptions {
-  /** Without a folder, only the user's Teamloom settings and the built-in roles load. */
+  /** Without a folder, only the user's Teamloom settings, the built-in roles and `agentDirs` load. */
   cwd: string | null;
   stateHome: string;
   userHome: string;
-  /** Further folders of agent files, relative to `cwd`. The caller vouches for them. */
+  /** Further folders of agent files, relative to `cwd`. Those outside the project count as the user's own. */
   agentDirs?: string[];
-  /** Whether the project may widen access: if `trustProject` recorded just what it asks for, always, or never. */
+  /** Deny rules of the run that no file holds, so that instructions cannot import what they hide. */
+  deny?: string[];
+  /** What the project may use to widen access: what `trustProject` recorded, everything, or nothing. */
   trust: "recorded" | "all" | "none";
 }
 
@@ -21,21 +34,125 @@ export interface Project {
   untrusted: Problem[];
 }
 
-/** Reads the user's and the project's files. A fault in Teamloom's own settings is a `UsageError`. */
-export async function loadProject(_options: ProjectOptions): Promise<Project> {
+/** The origins of a load. `project` is absent without a workspace. */
+interface Origins {
+  claude: Origin;
+  a3s: Origin;
+  teamloom: Origin;
+  project?: Origin;
+}
+
+/** Reads the user's and the project's files. A fault in settings that cannot safely be skipped is a `UsageError`. */
+export async function loadProject(options: ProjectOptions): Promise<Project> {
+  const { cwd, stateHome, trust } = options;
+  const recorded = trust === "recorded" && cwd !== null ? recordedTrust({ cwd, stateHome }) : undefined;
+  const findings = new Findings((fingerprint) => trust === "all" || (recorded?.has(fingerprint) ?? false));
+  const loaded = await load(options, findings);
+  const untrusted = [...findings.widenings.values()].filter(({ granted }) => !granted);
+  return { ...loaded, problems: findings.problems, untrusted: untrusted.map(asProblem) };
+}
+
+/** Trusts all that the project now uses to widen access, in place of what was trusted before, and lists it. */
+export async function trustProject(options: Omit<ProjectOptions, "trust"> & { cwd: string }): Promise<Problem[]> {
+  const findings = new Findings(() => true);
+  await load(options, findings);
+  await recordTrust(options, [...findings.widenings.keys()]);
+  return [...findings.widenings.values()].map(asProblem);
+}
+
+async function load(
+  options: Omit<ProjectOptions, "trust">,
+  findings: Findings,
+): Promise<Pick<Project, "settings" | "definitions">> {
+  const origins = originsOf(options, findings);
+  const { claude, teamloom, project } = origins;
+  const { settings, hooks, mcpServers, agentDirs } = mergeSettings(await readSettings(origins));
+  const givenDirs = (options.agentDirs ?? []).map((folder) => givenAgentDir(folder, origins));
+  if (!project) {
+    const roles = await loadRoles(givenDirs, mcpServers);
+    return {
+      settings,
+      definitions: { roles, instructions: [], skills: [], mcpServers: Object.fromEntries(mcpServers), hooks },
+    };
+  }
+
+  const { policy } = settings;
+  policy.allow = [...new Set([...policy.allow, ...alwaysAllowed({ cwd: project.root, stateHome: options.stateHome })])];
+  const roles = await loadRoles([...foldersNamed("agents", origins, project), ...agentDirs, ...givenDirs], mcpServers);
+  const skills = await loadSkills(foldersNamed("skills", origins, project));
+  reportMissingSkills(roles, skills, findings);
+  const instructions = loadInstructions(
+    [within(claude, "CLAUDE.md"), within(teamloom, "AGENTS.md"), ...instructionSources(project)],
+    { rules: [...policy.deny, ...policy.ask, ...(options.deny ?? [])], project, stateHome: teamloom.root },
+  );
+  return { settings, definitions: { roles, instructions, skills, mcpServers: Object.fromEntries(mcpServers), hooks } };
+}
+
+function originsOf({ cwd, stateHome, userHome }: Omit<ProjectOptions, "trust">, findings: Findings): Origins {
+  if (cwd !== null && !isFolder(cwd)) throw new UsageError(`${cwd} is not a folder.`);
+  const home = realPath(userHome);
+  const teamloom = new Origin("user", realPath(stateHome), home, findings);
   return {
-    settings: {
-      models: {},
-      endpoints: {},
-      aliases: {},
-      budget: {},
-      team: {},
-      delegation: {},
-      policy: { mode: "default", allow: [], ask: [], deny: [], directories: [] },
-      sandbox: { enabled: true, env: [], readable: [] },
-    },
-    definitions: { roles: [...BUILT_IN_ROLES], instructions: [], skills: [], mcpServers: {}, hooks: [] },
-    problems: [],
-    untrusted: [],
+    claude: teamloom.at(join(home, ".claude")),
+    a3s: teamloom.at(join(home, ".a3s")),
+    teamloom,
+    ...(cwd !== null && { project: new Origin("project", realPath(cwd), home, findings) }),
   };
+}
+
+async function readSettings({ claude, teamloom, project }: Origins): Promise<SettingsFile[]> {
+  const own: SettingsSource = { ...within(teamloom, "settings.json"), format: "teamloom" };
+  const sources: SettingsSource[] = project
+    ? [
+        { ...within(claude, "settings.json"), format: "claude" },
+        own,
+        { ...within(project, ".mcp.json"), format: "mcp" },
+        { ...within(project, ".claude/settings.json"), format: "claude" },
+        { ...within(project, ".claude/settings.local.json"), format: "claude" },
+        { ...within(project, ".teamloom/settings.json"), format: "teamloom" },
+      ]
+    : [own];
+
+  const files = new Map<string, SettingsFile>();
+  for (const source of sources) {
+    const { path, origin, format } = source;
+    // Settings are read wherever a link leads, since their deny rules apply even without trust.
+    if (!(format === "mcp" ? origin.reach(path) : exists(path))) continue;
+    // In the home folder the project's files are the user's.
+    const key = `${format} ${realPath(path)}`;
+    if (!files.has(key)) files.set(key, (await import("./settings-file.ts")).readSettingsFile(source));
+  }
+  return [...files.values()];
+}
+
+function foldersNamed(name: string, { claude, a3s, teamloom }: Origins, project: Origin): Source[] {
+  const folders = [
+    ...[claude, a3s, teamloom].map((origin) => within(origin, name)),
+    ...[".claude", ".a3s", ".teamloom"].map((folder) => within(project, join(folder, name))),
+  ].filter(({ path }) => exists(path));
+  const reals = folders.map(({ path }) => realPath(path));
+  return folders.filter(({ path }, index) => reals.indexOf(realPath(path)) === index);
+}
+
+function givenAgentDir(folder: string, { teamloom, project }: Origins): Source {
+  const path = resolveWritten(folder, project?.root ?? resolve(), teamloom.userHome);
+  if (!exists(path)) throw new UsageError(`agentDirs: ${path} does not exist.`);
+  if (project && [path, realPath(path)].some((form) => isInside(project.root, form))) return { path, origin: project };
+  return { path, origin: teamloom.at(project?.root ?? path) };
+}
+
+function within(origin: Origin, name: string): Source {
+  return { path: join(origin.root, name), origin };
+}
+
+function reportMissingSkills(roles: Role[], skills: Skill[], findings: Findings): void {
+  const known = new Set(skills.map(({ name }) => name.toLowerCase()));
+  for (const { source, skills: wanted = [] } of roles) {
+    const missing = wanted.filter((name) => !known.has(name.toLowerCase()));
+    if (missing.length > 0) findings.report(source, `skills: none is called ${missing.join(", ")}`);
+  }
+}
+
+function asProblem({ path, message }: Problem): Problem {
+  return { path, message };
 }
