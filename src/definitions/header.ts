@@ -32,7 +32,7 @@ interface Piece {
 }
 
 const MAX_HEADER_LENGTH = 64 * 1024;
-const FENCE = /^-{3,}[ \t]*$/;
+const FENCE = /^-{3,}\s*$/;
 const KEY_LINE = /^["']?([A-Za-z][\w -]{0,40})["']?[ \t]?[:=：](.*)$/s;
 const DIALOGUE = /^(user|assistant|context|examples?|commentary|https?)$/;
 const YAML_SYNTAX = /^["'[{|>&*!%@`#-]|\n/;
@@ -54,7 +54,7 @@ export function readHeader(text: string, keys: HeaderKeys): Header | undefined {
   }
   const end = lines.findIndex((line, index) => index > 0 && FENCE.test(line));
   if (end === -1) throw new UsageError("its header has no closing --- line");
-  const header = lines.slice(1, end);
+  const header = lines.slice(1, end).map((line) => line.replaceAll("\u00a0", " "));
   if (header.join("\n").length > MAX_HEADER_LENGTH) throw new UsageError("its header is longer than 65,536 characters");
 
   const body = lines
@@ -97,7 +97,7 @@ function cut(lines: string[], keys: HeaderKeys): Piece[] {
   for (const line of lines) {
     if (line.startsWith("#")) continue;
     const next = startOf(line, keys);
-    if (next && (next.known || piece.key !== "description" || looksLikeKey(next.key))) {
+    if (next && (next.known || !mayRunOn(piece) || looksLikeKey(next.key))) {
       piece = next;
       pieces.push(piece);
     } else piece.lines.push(line);
@@ -114,6 +114,10 @@ function startOf(line: string, keys: HeaderKeys): Piece | undefined {
   if (written === undefined) return undefined;
   const key = keys.known.get(fold(written));
   return { key: key ?? written.trim(), known: key !== undefined, lines: [value] };
+}
+
+function mayRunOn({ key, lines: [first = ""] }: Piece): boolean {
+  return key === "description" && !/^\s{0,8}["'|>]/.test(first);
 }
 
 /** Tells `category:` from the `user:` and `For example:` of a description that runs on. */

@@ -8,8 +8,9 @@ import { DEFAULT_ROLE } from "./built-in-roles.ts";
 import type { Definitions } from "./definitions.ts";
 import type { Origin, Source } from "./origin.ts";
 import { exists, isFile, realPath, resolveWritten } from "./paths.ts";
-import { MAX_FILE_BYTES, readText } from "./text-file.ts";
+import { limitedReader } from "./text-file.ts";
 
+const MAX_TOTAL_MIB = 2;
 const MAX_HOPS = 4;
 const MAX_IMPORTS = 1000;
 const FILE_NAMES = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
@@ -32,14 +33,12 @@ export function instructionSources(project: Origin): Source[] {
 export function loadInstructions(sources: Source[], hiding: Hiding): Definitions["instructions"] {
   const pathsByText = new Map<string, string>();
   const seen = new Set<string>();
-  let room = MAX_FILE_BYTES;
+  const readText = limitedReader("instructions", MAX_TOTAL_MIB);
 
   function read({ path, origin }: Source, real: string, imported: boolean): string {
     const leadsElsewhere = imported || (origin.owner === "project" && real !== path);
     if (leadsElsewhere && isHidden(path, hiding, origin)) throw new UsageError("agents may not read it freely");
-    const text = readText(real).trim();
-    if (text.length > room) throw new UsageError("with it the instructions would be larger than 1 MiB");
-    return text;
+    return readText(real).trim();
   }
 
   function load({ path, origin }: Source, importers: string[]): void {
@@ -49,10 +48,7 @@ export function loadInstructions(sources: Source[], hiding: Hiding): Definitions
     seen.add(real);
     const text = origin.attempt(path, () => read({ path, origin }, real, importers.length > 0));
     if (!text) return;
-    if (!pathsByText.has(text)) {
-      pathsByText.set(text, path);
-      room -= text.length;
-    }
+    if (!pathsByText.has(text)) pathsByText.set(text, path);
     for (const imported of importsOf(text, dirname(real), { path, origin })) {
       if (importers.length < MAX_HOPS) load({ path: imported, origin }, [...importers, path]);
       else if (!seen.has(realPath(imported))) origin.report(imported, `skipped: over ${MAX_HOPS} imports deep`);

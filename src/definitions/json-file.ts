@@ -3,10 +3,13 @@ import type { Source } from "./origin.ts";
 import { realPath } from "./paths.ts";
 import { readText } from "./text-file.ts";
 
-/** A file that holds one JSON object. An empty file is an empty object. Throws a `UsageError` that gives the cause. */
+/** A file that holds one JSON object. Throws a `UsageError` that gives the cause. */
 export function readJsonObject({ path, origin }: Source): Record<string, unknown> {
   const text = readText(path);
-  if (text.trim() === "") return {};
+  if (text.trim() === "") {
+    origin.report(path, "skipped: it is empty");
+    return {};
+  }
   let json: unknown;
   try {
     json = JSON.parse(text);

@@ -53,7 +53,7 @@ function mergePolicy(policy: Policy, { path, origin, written: { permissions = {}
   for (const list of ["allow", "ask", "deny"] as const) {
     const effect = list === "allow" ? "grant" : "restrict";
     const rules = new Set(policy[list]);
-    for (const rule of rulesOf(permissions[list], effect)) {
+    for (const rule of rulesOf(permissions[list]?.flatMap(withPlainSpaces), effect)) {
       if (kindOfName(rule.name) === "unknown") origin.report(path, `${list}: no built-in tool is called ${rule.name}`);
       for (const text of anchored(rule, effect, origin)) {
         if (list !== "allow" || rules.has(text) || origin.permits(path, `allows ${text} without asking`))
@@ -68,6 +68,11 @@ function mergePolicy(policy: Policy, { path, origin, written: { permissions = {}
   }
   const folders = foldersOf(permissions.additionalDirectories, origin);
   extend(policy.directories, folders, (folder) => origin.permits(path, `lets agents read and change ${folder}`));
+}
+
+/** A rule copied from a web page may hold no-break spaces, and would then never match. A file name may too. */
+function withPlainSpaces(rule: string): string[] {
+  return [...new Set([rule, rule.replaceAll("\u00a0", " ")])];
 }
 
 function mergeSandbox(sandbox: Settings["sandbox"], { path, origin, written }: SettingsFile): void {

@@ -25,7 +25,7 @@ export function isFile(path: string): boolean {
 
 function statsOf(path: string): Stats | undefined {
   try {
-    return statSync(path);
+    return statSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }

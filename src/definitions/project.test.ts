@@ -150,6 +150,13 @@ describe("instructions", () => {
     expect(loaded.problems).toEqual(["work/CLAUDE.md: it imports gone.md, which does not exist"]);
   });
 
+  test("have a limit on their total size", async () => {
+    const parts = ["a", "b", "c"].map((name) => [`work/${name}`, name.repeat(900_000)]);
+    const loaded = await machine({ "work/AGENTS.md": "@a @b @c", ...Object.fromEntries(parts) }).load();
+    expect(loaded.instructions).toHaveLength(3);
+    expect(loaded.problems).toEqual([expect.stringMatching(/work\/c: .*2 MiB/)]);
+  });
+
   test("imports stop after four hops", async () => {
     const chain = [1, 2, 3, 4, 5].map((hop) => [`work/${hop}`, `@${hop + 1}`]);
     const loaded = await machine({ "work/AGENTS.md": "@1", ...Object.fromEntries(chain) }).load();

@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import type { Role } from "../core/role.ts";
+import { type Role, sameName } from "../core/role.ts";
 import { UsageError } from "../core/usage-error.ts";
 import { isInside } from "../permissions/path-pattern.ts";
 import type { Definitions, Problem, Skill } from "./definitions.ts";
@@ -80,7 +80,7 @@ async function load(
   policy.allow = [...new Set([...policy.allow, ...alwaysAllowed({ cwd: project.root, stateHome: options.stateHome })])];
   const roles = await loadRoles([...foldersNamed("agents", origins, project), ...agentDirs, ...givenDirs], mcpServers);
   const skills = await loadSkills(foldersNamed("skills", origins, project));
-  reportMissingSkills(roles, skills, findings);
+  for (const role of roles) resolveSkills(role, skills, findings);
   const instructions = loadInstructions(
     [within(claude, "CLAUDE.md"), within(teamloom, "AGENTS.md"), ...instructionSources(project)],
     { rules: [...policy.deny, ...policy.ask, ...(options.deny ?? [])], project, stateHome: teamloom.root },
@@ -145,12 +145,12 @@ function within(origin: Origin, name: string): Source {
   return { path: join(origin.root, name), origin };
 }
 
-function reportMissingSkills(roles: Role[], skills: Skill[], findings: Findings): void {
-  const known = new Set(skills.map(({ name }) => name.toLowerCase()));
-  for (const { source, skills: wanted = [] } of roles) {
-    const missing = wanted.filter((name) => !known.has(name.toLowerCase()));
-    if (missing.length > 0) findings.report(source, `skills: none is called ${missing.join(", ")}`);
-  }
+function resolveSkills(role: Role, skills: Skill[], findings: Findings): void {
+  role.skills &&= role.skills.flatMap((name) => {
+    const skill = skills.find((candidate) => sameName(candidate.name, name));
+    if (!skill) findings.report(role.source, `skills: none is called ${name}`);
+    return skill ? [skill.name] : [];
+  });
 }
 
 function asProblem({ path, message }: Problem): Problem {

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { UsageError } from "../core/usage-error.ts";
+import { kindOfName } from "../permissions/rule.ts";
 import { Findings, Origin } from "./origin.ts";
 import { agent } from "./project.fixture.ts";
 import { readRoleFile } from "./role-file.ts";
@@ -29,6 +30,7 @@ describe("descriptions", () => {
     ["|\n  One.\n  tools: are words here", "One.\ntools: are words here"],
     [">-\n  One\n  line.", "One line."],
     ["\n  On the next line.", "On the next line."],
+    ['"Quoted."\nVersion: 2', "Quoted."],
     ["Fixes issue #12", "Fixes issue #12"],
     ["[draft] Reads tides", "[draft] Reads tides"],
     ['"Tides" and more', '"Tides" and more'],
@@ -92,6 +94,7 @@ describe("tools", () => {
   test.each([
     "disallowedTools: Write, Bash(git push*)",
     "disallowed-tools:\n  - Write\n  - Bash(git push*)",
+    "disallowedTools:\u00a0Write, Bash(git\u00a0push*)",
     "disallowedTools: Write\ndisallowedTools: Bash(git push*)",
     "tools:\n  write: false\ndisallowedTools: Bash(git push*)",
   ])("%j denies both", (line) => {
@@ -209,7 +212,8 @@ test("no fault in a header widens access or crashes", () => {
         }
         if (!role) return;
         expect(role.permissionMode).toBe("plan");
-        expect(role.tools?.filter((tool) => !["read", "bash(make *)"].includes(tool))).toEqual([]);
+        const granted = role.tools?.filter((tool) => kindOfName(tool.split("(")[0] ?? "") !== "unknown");
+        expect(granted?.filter((tool) => !["read", "bash(make *)"].includes(tool))).toEqual([]);
         if (role.tools?.length) expect(role.disallowedTools).toContain("write");
       },
     ),

@@ -8,9 +8,10 @@ import type { McpServer } from "./definitions.ts";
 import { admitServer } from "./mcp-servers.ts";
 import type { Source } from "./origin.ts";
 import type { RoleFile } from "./role-file.ts";
-import { readText } from "./text-file.ts";
+import { limitedReader } from "./text-file.ts";
 
 const MAX_ENTRIES = 20_000;
+const MAX_TOTAL_MIB = 64;
 
 /**
  * The built-in roles and those in these folders. Of two with one name, the later wins. Servers that roles define are
@@ -23,6 +24,7 @@ export async function loadRoles(folders: Source[], mcpServers: Map<string, McpSe
   if (sources.length === 0) return [...roles.values()];
 
   const { readRoleFile } = await import("./role-file.ts");
+  const readText = limitedReader("agent files", MAX_TOTAL_MIB);
   for (const source of sources) {
     const { path, origin } = source;
     const stem = basename(path).toLowerCase().replace(/\.md$/, "");

@@ -34,7 +34,12 @@ test("lists add up, and other values come from the last file that gives them", a
     policy: { deny: ["WebFetch", "Write"] },
   });
   expect(settings.endpoints).toEqual({ x: { baseUrl: "http://y" } });
-  expect(problems).toEqual([]);
+  expect(problems).toEqual(["work/.claude/settings.local.json: skipped: it is empty"]);
+});
+
+test("a rule with a no-break space also holds with a plain one", async () => {
+  const { settings } = await machine({ [OWN]: { permissions: { deny: ["Bash(git\u00a0push*)"] } } }).load();
+  expect(settings.policy.deny).toContain("Bash(git push*)");
 });
 
 test("a rule that starts with one slash holds for its file's root, whatever that is called", async () => {

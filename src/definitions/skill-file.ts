@@ -2,15 +2,13 @@ import { basename, dirname } from "node:path";
 import { oneLine } from "../core/clip.ts";
 import type { Skill } from "./definitions.ts";
 import { type Field, headerKeys, isTrue, nameOf, proseOf, readHeader } from "./header.ts";
-import type { Origin } from "./origin.ts";
-import { readText } from "./text-file.ts";
+import type { Source } from "./origin.ts";
 
 const NOT_APPLIED = ["allowed-tools", "disallowed-tools", "model", "effort", "context", "agent", "hooks", "paths"];
 const KEYS = headerKeys(["name", "description", "when_to_use", "disable-model-invocation", ...NOT_APPLIED]);
 
 /** Reads a `SKILL.md`. Its folder's name and its first paragraph stand in for a missing name and description. */
-export function readSkill(path: string, directory: string, origin: Origin): Skill {
-  const text = readText(path);
+export function readSkill(text: string, directory: string, { path, origin }: Source): Skill {
   const { fields, body } = readHeader(text, KEYS) ?? { fields: [], body: text.trim() };
   const field = (key: string): Field | undefined => fields.find((candidate) => candidate.key === key);
 

@@ -1,10 +1,23 @@
 import { readFileSync, statSync } from "node:fs";
 import { UsageError } from "../core/usage-error.ts";
 
+const MIB = 1024 * 1024;
+
 /** Over ten times the largest agent file seen in public repositories. */
-export const MAX_FILE_BYTES = 1024 * 1024;
+const MAX_FILE_BYTES = MIB;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** A `readText` for a set of files that together may hold so many MiB. */
+export function limitedReader(what: string, mib: number): (path: string) => string {
+  let room = mib * MIB;
+  return (path) => {
+    const text = room > 0 ? readText(path) : "";
+    room -= Buffer.byteLength(text);
+    if (room <= 0) throw new UsageError(`the ${what} together reach the limit of ${mib} MiB`);
+    return text;
+  };
+}
 
 /** A small file's text, with `\n` line ends and no byte-order mark. Throws a `UsageError` that gives the cause. */
 export function readText(path: string): string {
