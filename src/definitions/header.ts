@@ -87,8 +87,11 @@ export function nameOf(value: unknown): string {
   return name;
 }
 
-export function isTrue(field: Field | undefined): boolean {
-  return typeof field?.value === "string" && /^(true|yes|on|1)$/i.test(field.value);
+/** A value as a switch, if it is one. */
+export function flagOf(value: unknown): boolean | undefined {
+  if (typeof value !== "string") return undefined;
+  if (/^(true|yes|on|1)$/i.test(value)) return true;
+  return /^(false|no|off|0)$/i.test(value) ? false : undefined;
 }
 
 function cut(lines: string[], keys: HeaderKeys): Piece[] {

@@ -77,6 +77,7 @@ describe("tools", () => {
     ["tools:", []],
     ['tools: ""', []],
     ["tools: TodoWrite", []],
+    ["tools: {read: {toString: x}}", []],
     ["tools: [tide_lookup, charts/*]", ["tide_lookup", "charts/*"]],
     ["tools: Read, Bash(make", ["read"]],
     ["tools: Everything except Bash, Write", []],
@@ -125,6 +126,7 @@ describe("other keys", () => {
     ["multiagent: {max_concurrent_threads: 26}", {}, "multiagent not applied"],
     ["hooks:\n  pre: rm x\nmetadata:\n  tools: Bash", {}, "keys not applied: hooks, metadata"],
     ["permissionMode: bypassPermissions", {}, "not widen it"],
+    ["mcpServers: [[{toString: x}]]\nreadonly: {toString: x}", { permissionMode: "plan" }, "mcpServers not applied"],
     ["permissionMode: pln", { permissionMode: "plan" }, "read-only"],
     ["confirmationInheritance: sure", { confirmationInheritance: "deny_on_ask" }, "not applied"],
   ])("%j is reported", (line, expected, message) => {

@@ -3,7 +3,7 @@ import { oneLine } from "../core/clip.ts";
 import { MAX_TEAM_SIZE } from "../core/config.ts";
 import type { Role } from "../core/role.ts";
 import { narrowerMode, parseMode } from "../permissions/rule.ts";
-import { type Field, headerKeys, isTrue, nameOf, proseOf, readHeader } from "./header.ts";
+import { type Field, flagOf, headerKeys, nameOf, proseOf, readHeader } from "./header.ts";
 import { isObject } from "./json-file.ts";
 import type { Source } from "./origin.ts";
 import { readRoleTools } from "./role-tools.ts";
@@ -60,7 +60,7 @@ export function readRoleFile(text: string, source: Source): RoleFile | undefined
         `{team: {mode: auto, on or off}, max_concurrent_threads: 1–${MAX_TEAM_SIZE}}`,
         team,
       ),
-      hidden: isTrue(keys.field("hidden")) || undefined,
+      hidden: flagOf(keys.field("hidden")?.value) || undefined,
     }),
   };
   if (!role.description) keys.report("it has no description, so models cannot tell when to use it");
@@ -107,7 +107,7 @@ function modelOf(keys: RoleKeys): string | undefined {
 
 function modeOf(fields: Field[], keys: RoleKeys): Role["permissionMode"] {
   const modes = fields.flatMap(({ key, value, text }) => {
-    if (key === "readonly") return /^(false|no|off|0)$/i.test(String(value)) ? [] : ["plan" as const];
+    if (key === "readonly") return flagOf(value) === false ? [] : ["plan" as const];
     if (key !== "permissionMode") return [];
     const mode = typeof value === "string" ? parseMode(value) : undefined;
     if (!mode) keys.report(`permissionMode "${oneLine(text, 60)}" is not a mode, so the role is read-only`);
@@ -144,8 +144,8 @@ function names(value: unknown): string[] | undefined {
 
 function servers(value: unknown): RoleFile["servers"] | undefined {
   const entries: unknown = isObject(value) ? [value] : (names(value) ?? value);
-  if (!Array.isArray(entries)) return undefined;
-  return entries.flatMap((entry): RoleFile["servers"] => (isObject(entry) ? Object.entries(entry) : [[String(entry)]]));
+  if (!Array.isArray(entries) || entries.some(Array.isArray)) return undefined;
+  return entries.flatMap((entry): RoleFile["servers"] => (isObject(entry) ? Object.entries(entry) : [[entry ?? ""]]));
 }
 
 function team(value: unknown): Role["team"] {

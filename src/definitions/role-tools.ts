@@ -2,7 +2,7 @@ import { oneLine } from "../core/clip.ts";
 import type { Role } from "../core/role.ts";
 import type { Effect } from "../permissions/path-pattern.ts";
 import { kindOfName, parseRule, type Rule, splitRules } from "../permissions/rule.ts";
-import type { Field } from "./header.ts";
+import { type Field, flagOf } from "./header.ts";
 import { isObject } from "./json-file.ts";
 import type { Source } from "./origin.ts";
 import { anchored } from "./written-rule.ts";
@@ -45,8 +45,8 @@ export function readRoleTools(fields: Field[], source: Source): Pick<Role, "tool
 function switchesOf({ value }: Field): { on: string; off: string } | undefined {
   if (!isObject(value)) return undefined;
   const names = Object.keys(value);
-  const isOn = (name: string): boolean => /^(true|yes)$/i.test(String(value[name]));
-  if (!names.every((name) => isOn(name) || /^(false|no)$/i.test(String(value[name])))) return undefined;
+  const isOn = (name: string): boolean => flagOf(value[name]) === true;
+  if (names.some((name) => flagOf(value[name]) === undefined)) return undefined;
   return { on: names.filter(isOn).join(), off: names.filter((name) => !isOn(name)).join() };
 }
 

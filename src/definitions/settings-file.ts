@@ -52,7 +52,7 @@ export function readInlineServer(name: string, written: unknown, source: Source)
   // A header's scalars are all strings.
   const { timeoutSeconds, disabled } = isObject(written) ? written : {};
   const typed = {
-    ...(timeoutSeconds !== undefined && { timeoutSeconds: Number(timeoutSeconds) }),
+    ...(typeof timeoutSeconds === "string" && { timeoutSeconds: Number(timeoutSeconds) }),
     ...(disabled !== undefined && { disabled: disabled !== "false" }),
   };
   const server = isObject(written) ? { ...written, ...typed } : written;

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { oneLine } from "../core/clip.ts";
 import type { Skill } from "./definitions.ts";
-import { type Field, headerKeys, isTrue, nameOf, proseOf, readHeader } from "./header.ts";
+import { type Field, flagOf, headerKeys, nameOf, proseOf, readHeader } from "./header.ts";
 import type { Source } from "./origin.ts";
 
 const NOT_APPLIED = ["allowed-tools", "disallowed-tools", "model", "effort", "context", "agent", "hooks", "paths"];
@@ -20,6 +20,6 @@ export function readSkill(text: string, directory: string, { path, origin }: Sou
     description: description || oneLine(body.split("\n\n", 1)[0] ?? "", 1024),
     body,
     directory,
-    ...(isTrue(field("disable-model-invocation")) && { hidden: true }),
+    ...(flagOf(field("disable-model-invocation")?.value) && { hidden: true }),
   };
 }
