@@ -1,0 +1,49 @@
+import { ReadableStream } from "node:stream/web";
+import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
+import { isLoopback } from "./endpoint.ts";
+import { ModelError } from "./model.ts";
+import type { Env } from "./providers.ts";
+
+// Silence is judged by the reader of the stream, which knows a queue from a stall.
+const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
+
+/** By proxy settings, so that all trees share their connections. */
+const dispatchers = new Map<string, Dispatcher>();
+
+/** As much of `fetch` as providers use, on undici's bare request API. It follows no redirect, as keys would go along. */
+export function fetchFor(baseUrl: string, env: Env): typeof fetch {
+  const dispatcher = dispatcherFor(isLoopback(baseUrl) ? {} : env);
+  return async (url, init) => {
+    const { statusCode, headers, body } = await request(String(url), {
+      dispatcher,
+      method: "POST",
+      headers: init?.headers as Record<string, string>,
+      body: init?.body as string,
+      signal: init?.signal,
+      ...NO_TIMEOUTS,
+    });
+    if (statusCode < 300 && (statusCode !== 200 || headers["content-type"]?.includes("text/html"))) {
+      await body.dump();
+      throw Object.assign(new Error("The answer is not a model's reply."), { statusCode });
+    }
+    return new Response(ReadableStream.from(body), { status: statusCode, headers: headers as Record<string, string> });
+  };
+}
+
+function dispatcherFor(env: Env): Dispatcher {
+  const proxies = {
+    httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? "",
+    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? "",
+    noProxy: env.no_proxy ?? env.NO_PROXY ?? "",
+  };
+  const key = JSON.stringify(proxies);
+  try {
+    const dispatcher =
+      dispatchers.get(key) ?? (proxies.httpProxy || proxies.httpsProxy ? new EnvHttpProxyAgent(proxies) : new Agent());
+    dispatchers.set(key, dispatcher);
+    return dispatcher;
+  } catch {
+    // The cause would quote the URL, password and all.
+    throw new ModelError("setup", "HTTPS_PROXY and HTTP_PROXY must be URLs such as http://proxy:8080.");
+  }
+}
