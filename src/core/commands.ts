@@ -1,6 +1,7 @@
 import { hasWordFromUser } from "./activity.ts";
 import { type Answer, answerApproval } from "./approvals.ts";
 import type { Event } from "./events.ts";
+import { isSettled } from "./fold.ts";
 import { LIMITS } from "./limits.ts";
 import { findMember, noSuchMember } from "./mail.ts";
 import type { JsonObject } from "./messages.ts";
@@ -55,13 +56,15 @@ export function obey(state: TreeState, command: Command): Verdict {
   }
 }
 
+export function whyUnsendable(text: string): string | undefined {
+  if (!text.trim()) return "The message is empty.";
+  if (text.length <= LIMITS.briefChars) return undefined;
+  return `The message has ${text.length} characters, and the limit is ${LIMITS.briefChars}. Put the rest in a file.`;
+}
+
 function message(to: Session, { text, schema }: Command & { type: "message" }): Verdict {
-  if (!text.trim()) return refuse("The message is empty.");
-  if (text.length > LIMITS.briefChars) {
-    return refuse(
-      `The message has ${text.length} characters, and the limit is ${LIMITS.briefChars}. Put the rest in a file.`,
-    );
-  }
+  const unsendable = whyUnsendable(text);
+  if (unsendable) return refuse(unsendable);
   return accept(`Sent to ${to.name}.`, [{ type: "mail.sent", from: "user", to: [to.id], text, schema }]);
 }
 
@@ -76,13 +79,15 @@ function withSession(state: TreeState, name: string, rule: (session: Session) =>
   return session.ended ? refuse(`${session.name} has ${session.ended.how}.`) : rule(session);
 }
 
-/** Sets a tree running again. A leader that had stopped short, and has nothing new to read, is told to go on. */
-export function resumeEvents(state: TreeState): Event[] {
+/** Sets a tree running, with `input` if there is any. Without, a leader that had stopped short is told to go on. */
+export function resumeEvents(state: TreeState, input: Event[]): Event[] {
   const root = rootOf(state);
-  const stoppedShort = state.status === "incomplete" || state.status === "cancelled";
-  if (!stoppedShort || !root.history.length || hasWordFromUser(root)) {
-    return [{ type: "run.started" }];
-  }
-  const text = `The run ended ${state.status}: ${state.reason}\nThe user has resumed it, perhaps with wider permissions. Finish what is left.`;
+  if (input.length || hasWordFromUser(root)) return [{ type: "run.started" }, ...input];
+  if (state.status === "completed" && ![...state.live].some(hasWordFromUser)) return [];
+  if (!isSettled(state) || !root.history.length) return [{ type: "run.started" }];
+  const text =
+    state.status === "completed"
+      ? "The user has written to your team. End your turn to wait for it."
+      : `The run ended ${state.status}: ${state.reason}\nThe user has resumed it, perhaps with wider permissions. Finish what is left.`;
   return [{ type: "run.started" }, { type: "session.prompted", session: root.id, cause: "resumed", text }];
 }

@@ -49,6 +49,8 @@ export interface RunConfig {
   check?: string;
   /** The key of the frozen definitions in the store. */
   definitions: string;
+  /** Set if the project was trusted for this run alone: a digest of what it asked for then. */
+  trusted?: string;
   /** The tree uses functions of the program that started it, so only that program can resume it. */
   needsHost?: boolean;
 }

@@ -1,0 +1,10 @@
+export type { Answer } from "./core/approvals.ts";
+export type { Command } from "./core/commands.ts";
+export type { RunStatus, StoredEvent } from "./core/events.ts";
+export { UsageError } from "./core/usage-error.ts";
+export type { Confirm, LiveEvent } from "./runtime/host.ts";
+export { Agent, type AgentOptions } from "./sdk/agent.ts";
+export type { SessionOptions } from "./sdk/options.ts";
+export type { RunResult } from "./sdk/result.ts";
+export type { SendOptions, Session, StreamEvent } from "./sdk/session.ts";
+export { Sessions } from "./sdk/sessions.ts";

@@ -1,0 +1,78 @@
+import { whyReadOnly } from "../core/activity.ts";
+import { requestApproval } from "../core/approvals.ts";
+import { describeLease, leaseHolder } from "../core/claims.ts";
+import { oneLine } from "../core/clip.ts";
+import type { Request } from "../core/events.ts";
+import { Refusal } from "../core/refusal.ts";
+import { lineageOf, type OpenCall, taskServedBy } from "../core/state.ts";
+import type { Access, Caller } from "../permissions/access.ts";
+import { decide } from "../permissions/decide.ts";
+import { pathsNamed } from "../permissions/shell-files.ts";
+import type { Rule } from "../tools/team/team-context.ts";
+import { hookVerdict } from "./hook-calls.ts";
+import type { Actor } from "./stage.ts";
+import { groundsOf, type Place } from "./workplace.ts";
+
+export function callerOf({ stage, state, session, kit }: Actor, place: Place | undefined): Caller {
+  return {
+    ...groundsOf(stage.host, place),
+    role: kit.role,
+    mode: lineageOf(state, session).find(({ mode }) => mode)?.mode,
+    readOnly: whyReadOnly(state, session),
+  };
+}
+
+/**
+ * Holds a call to the rules, the write leases and the `PreToolUse` hooks. It throws a `Refusal` if any of them says
+ * no, gives a rule that asks the user if one of them wants that, and otherwise lets the call go ahead.
+ */
+export async function authorise(
+  actor: Actor,
+  { call, approved }: OpenCall,
+  tool: string,
+  accesses: Access[],
+  place: Place | undefined,
+): Promise<Rule | undefined> {
+  const { state } = actor;
+  const asks: Request[] = [];
+  for (const access of accesses) {
+    const caller = callerOf(actor, place);
+    const ruling = decide(await withRealPaths(access, caller, place), state.config.policy, caller);
+    if (ruling.verdict === "deny") throw new Refusal(ruling.reason);
+    if (ruling.verdict === "ask") asks.push(ruling);
+    if (access.kind !== "write" || !place || place.checkout) continue;
+    const holder = leaseHolder(state, [place.workspace.nameOf(access.realPath)], taskServedBy(state, actor.session));
+    if (holder) throw new Refusal(describeLease(state, holder));
+  }
+  if (approved) return undefined;
+
+  const hooks = await hookVerdict(actor, {
+    hook_event_name: "PreToolUse",
+    tool_name: tool,
+    tool_input: call.input,
+    tool_use_id: call.id,
+  });
+  if (hooks?.block) throw new Refusal(`A hook refused this call: ${hooks.block}`);
+  if (hooks?.permission === "ask") {
+    const what = asks[0]?.what ?? `call ${tool} with ${oneLine(JSON.stringify(call.input), 2000)}`;
+    return ask(actor, call.id, { what, rules: [] });
+  }
+  // A hook's yes stands in for an allow rule, so it does not outrank what no rule could grant.
+  const open = hooks?.permission === "allow" ? asks.filter(({ rules }) => !rules.length) : asks;
+  if (!open.length) return undefined;
+  const rules = open.every(({ rules }) => rules.length) ? open.flatMap(({ rules }) => rules) : [];
+  return ask(actor, call.id, { what: open.map(({ what }) => what).join(" and "), rules, wider: open[0]?.wider });
+}
+
+export function ask({ stage, state, session }: Actor, callId: string, request: Request): Rule {
+  return () => requestApproval(state, session, { callId, request, canAsk: stage.host.approvals !== "deny" });
+}
+
+/** Rules cannot see symlinks, so they are told where the files that a command names really are. */
+async function withRealPaths(access: Access, caller: Caller, place: Place | undefined): Promise<Access> {
+  if (access.kind !== "shell" || !place) return access;
+  const located = await Promise.all(
+    pathsNamed(access.command, caller).map(async (path) => [path, (await place.workspace.locate(path)).realPath]),
+  );
+  return { ...access, realPaths: Object.fromEntries(located) };
+}

@@ -1,0 +1,45 @@
+import { fold } from "../core/fold.ts";
+import { emptyTree, type TreeState } from "../core/state.ts";
+import { UsageError } from "../core/usage-error.ts";
+import type { Holder } from "../store/leases.ts";
+import type { Store } from "../store/store.ts";
+import { isAlive, killGroup, type ProcessIdentity } from "../workspace/process-identity.ts";
+import { OwnedTree } from "./owned-tree.ts";
+
+/** Whether a tree has an owner that may still be working on it. */
+export function isHeld({ owner, expired }: Holder): boolean {
+  return owner !== null && !expired && isAlive(JSON.parse(owner)) !== "dead";
+}
+
+/** Takes a tree's lease, kills what its last owner left running, and folds its journal. Gives nothing if it is held. */
+export async function takeOver(store: Store, id: string, owner: string): Promise<OwnedTree | undefined> {
+  const holder = await store.leases.holderOf(id);
+  if (!holder) throw new UsageError(`There is no session ${id}.`);
+  const lease = isHeld(holder) && holder.owner !== owner ? undefined : await store.leases.take(id, owner, holder);
+  if (!lease) return undefined;
+  try {
+    for (const identity of await store.leases.processesOf(id)) {
+      await killGroup(JSON.parse(identity) as ProcessIdentity);
+      await store.leases.forgetProcess(identity);
+    }
+    return new OwnedTree(store, lease, await foldJournal(store, id));
+  } catch (error) {
+    await store.leases.release(lease);
+    throw error;
+  }
+}
+
+export async function foldJournal(store: Store, id: string): Promise<TreeState> {
+  let state: TreeState | undefined;
+  for await (const events of store.journal.replay(id)) {
+    for (const event of events) {
+      if (event.type === "run.configured") state ??= emptyTree(id, event.config);
+      if (event.seq !== (state?.seq ?? Number.NaN) + 1) {
+        throw new Error(`The journal of session ${id} is damaged: events before ${event.seq} are missing.`);
+      }
+      if (state) fold(state, event);
+    }
+  }
+  if (!state) throw new Error(`The journal of session ${id} is empty.`);
+  return state;
+}

@@ -1,0 +1,176 @@
+import { resolve } from "node:path";
+import {
+  type Budget,
+  DEFAULT_BUDGET,
+  DEFAULT_DELEGATION,
+  DEFAULT_TEAM_SIZE,
+  type Policy,
+  type RunConfig,
+} from "../core/config.ts";
+import { type Role, sameName } from "../core/role.ts";
+import { derivedId } from "../core/state.ts";
+import type { Usage } from "../core/usage.ts";
+import { UsageError } from "../core/usage-error.ts";
+import type { Definitions, Problem } from "../definitions/definitions.ts";
+import { loadProject, type Project } from "../definitions/project.ts";
+import { findRole } from "../definitions/roles.ts";
+import type { Settings } from "../definitions/settings.ts";
+import { chooseModel, type ModelChoice, resolveModel } from "../models/choice.ts";
+import { parseMode } from "../permissions/rule.ts";
+import type { Catalogue } from "../store/catalogue.ts";
+import type { Cast } from "./cast.ts";
+import { homesOf } from "./homes.ts";
+import type { SessionOptions } from "./options.ts";
+
+/** How a session's next run will go. */
+export interface Setup {
+  config: RunConfig;
+  /** Where the leader's model came from, such as `from settings`. */
+  whyModel: string;
+  /** What the user's and the project's files hold that was skipped, and that was left out for want of trust. */
+  problems: Problem[];
+  untrusted: Problem[];
+  definitions: Definitions;
+  settings: Settings;
+}
+
+export interface Sources {
+  cwd: string | null;
+  cast: Cast;
+  options: SessionOptions;
+  catalogue: Catalogue;
+  /** For a session that is continued. */
+  stored?: { config: RunConfig; usage: Usage };
+}
+
+/** Each choice is the caller's, else what the session remembers, else the role's, else from settings, else the default. */
+export async function configure(sources: Sources): Promise<Setup> {
+  const { cwd, cast, options, catalogue, stored } = sources;
+  const before = stored?.config;
+  if (before?.needsHost && !cast.hasFunctions) {
+    throw new UsageError(
+      "This session uses tools or models of the program that started it. Resume it from that program.",
+    );
+  }
+  const { project, trusted } = await loadTrusted(sources);
+  const { settings, problems, untrusted } = project;
+  const frozen = before && options.trust !== true ? await catalogue.thaw<Definitions>(before.definitions) : undefined;
+  const definitions = withRoles(frozen ?? project.definitions, project.definitions.roles, sources);
+
+  const role = leaderRole(definitions.roles, cast.leader.role ?? before?.agent ?? "default");
+  const fromRole = role.name === before?.agent ? undefined : role;
+  const { why, ...models } = modelsFor(sources, fromRole, settings, problems);
+  const config: RunConfig = {
+    cwd,
+    agent: role.name,
+    ...models,
+    team: layered<RunConfig["team"]>(
+      { mode: cwd ? "auto" : "off", size: DEFAULT_TEAM_SIZE },
+      settings.team,
+      before?.team,
+      fromRole?.team,
+      options.team,
+    ),
+    delegation: {
+      ...before?.delegation,
+      ...layered(DEFAULT_DELEGATION, settings.delegation, before?.delegation, {
+        maxDepth: options.maxDepth,
+        maxParallel: options.maxParallelTasks,
+      }),
+    },
+    budget: budgetFor(sources, settings),
+    policy: policyFor(sources, settings.policy),
+    isolation: options.isolation ?? fromRole?.isolation ?? before?.isolation ?? settings.isolation ?? "none",
+    planApproval: options.planApproval ?? before?.planApproval ?? settings.planApproval ?? "leader",
+    check: options.check ?? before?.check,
+    definitions: await catalogue.freeze(definitions),
+    trusted,
+    needsHost: cast.hasFunctions || undefined,
+  };
+  if (cwd === null && (config.check || options.isolation === "worktree")) {
+    throw new UsageError("A check and worktree isolation need a session with a folder.");
+  }
+  return { config, whyModel: why, problems, untrusted, definitions, settings };
+}
+
+/** Trust that was given to one run lasts for its resumes, while the project asks for just the same. */
+async function loadTrusted({ cwd, options, stored }: Sources): Promise<{ project: Project; trusted?: string }> {
+  const deny = [...(stored?.config.policy.deny ?? []), ...(options.permissions?.deny ?? [])];
+  const where = { cwd, ...homesOf(options.env), agentDirs: options.agentDirs, deny };
+  const project = await loadProject({ ...where, trust: options.trust === "recorded" ? "recorded" : "none" });
+  const asked = derivedId(JSON.stringify(project.untrusted));
+  if (!project.untrusted.length || (options.trust !== true && stored?.config.trusted !== asked)) return { project };
+  return { project: await loadProject({ ...where, trust: "all" }), trusted: asked };
+}
+
+/** The definitions with the program's roles, and with a new leader's role if it was written since they were frozen. */
+function withRoles(definitions: Definitions, onDisk: Role[], { cast, cwd }: Sources): Definitions {
+  const wanted = cast.leader.role;
+  const newcomer = wanted && !findRole(definitions.roles, wanted) ? findRole(onDisk, wanted) : undefined;
+  const kept = [...definitions.roles, ...(newcomer ? [newcomer] : [])]
+    .filter(({ name }) => !cast.roles.some((role) => sameName(role.name, name)))
+    // The built-in roles work on files.
+    .map((role) => (cwd === null && role.source === "built-in" ? { ...role, hidden: true } : role));
+  return { ...definitions, roles: [...kept, ...cast.roles] };
+}
+
+function leaderRole(roles: Role[], name: string): Role {
+  const role = findRole(roles, name);
+  if (role) return role;
+  const names = roles.filter(({ hidden }) => !hidden).map((one) => one.name);
+  throw new UsageError(
+    `There is no agent "${name}". Choose from ${names.slice(0, 20).join(", ")}${names.length > 20 ? ", …" : ""}; \`teamloom agents\` lists them.`,
+  );
+}
+
+function modelsFor(
+  { cast, options, stored }: Sources,
+  role: Role | undefined,
+  settings: Settings,
+  problems: Problem[],
+): ModelChoice {
+  const { model, teammateModel = stored?.config.teammateModel, baseUrl } = cast.leader;
+  const wishes = {
+    teammateModel,
+    baseUrl,
+    remembered: stored?.config.addresses,
+    settings,
+    env: options.env ?? process.env,
+  };
+  const remembered = stored?.config.model;
+  if (model !== undefined) return chooseModel({ ...wishes, model });
+  if (!role?.model)
+    return { ...chooseModel({ ...wishes, model: remembered }), ...(remembered && { why: "as before" }) };
+
+  // An alias such as `sonnet` means what it does for the provider that would be used without the role.
+  const usual = role.model.includes("/") ? role.model : chooseModel({ ...wishes, model: remembered }).model;
+  const { name, note } = resolveModel(role.model, usual, settings);
+  if (note) problems.push({ path: role.source, message: note });
+  return { ...chooseModel({ ...wishes, model: name }), why: `for the agent ${role.name}` };
+}
+
+function budgetFor({ options, stored }: Sources, settings: Settings): Budget {
+  const usual = layered<Budget>({ ...DEFAULT_BUDGET, tokens: undefined }, settings.budget);
+  const budget = layered(usual, stored?.config.budget, options.budget);
+  // Whoever gives more money means the run to go on, whichever limit stopped it.
+  const outOfCalls = stored && stored.usage.calls >= budget.calls;
+  if (outOfCalls && options.budget?.usd && !options.budget.calls) budget.calls = stored.usage.calls + usual.calls;
+  return budget;
+}
+
+function policyFor({ cwd, options: { permissions = {} }, stored }: Sources, current: Policy): Policy {
+  const before = stored?.config.policy;
+  const given = { ...permissions, directories: permissions.directories?.map((path) => resolve(cwd ?? ".", path)) };
+  const all = (key: Exclude<keyof Policy, "mode">): string[] => [
+    ...new Set([before, current, given].flatMap((one) => one?.[key] ?? [])),
+  ];
+  const mode = (permissions.mode && parseMode(permissions.mode)) || (before ?? current).mode;
+  return { mode, allow: all("allow"), ask: all("ask"), deny: all("deny"), directories: all("directories") };
+}
+
+/** For each key of `base`, the value of the last layer that has one. */
+function layered<Shape extends object>(base: Shape, ...layers: (Partial<NoInfer<Shape>> | undefined)[]): Shape {
+  const keys = Object.keys(base) as (keyof Shape)[];
+  const entries = keys.map((key) => [key, layers.findLast((layer) => layer?.[key] !== undefined)?.[key] ?? base[key]]);
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { type Budget, type Isolation, MAX_TEAM_SIZE, type TeamMode } from "../core/config.ts";
+import { UsageError } from "../core/usage-error.ts";
+import { parseMode, parseRule } from "../permissions/rule.ts";
+import type { Confirm, LiveEvent } from "../runtime/host.ts";
+import { describeIssues } from "../tools/tool.ts";
+
+export interface StoreOptions {
+  /** A SQLite file or `:memory:`. Default: `teamloom.db` in `$TEAMLOOM_HOME`. */
+  store?: string;
+  /** Where keys, base URLs, `HOME` and `TEAMLOOM_HOME` are read. Default: the process's environment. */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface PermissionOptions {
+  /** `default`, `plan`, `ask` or `bypassPermissions`. Claude Code's names work too. */
+  mode?: string;
+  allow?: string[];
+  ask?: string[];
+  deny?: string[];
+  /** Folders that count as part of the workspace. */
+  directories?: string[];
+}
+
+/** What is left out comes from settings or, for a session that is continued, stays as it was. */
+export interface SessionOptions extends StoreOptions {
+  /** Continues a stored session. A unique prefix will do. */
+  sessionId?: string;
+  team?: { mode?: TeamMode; size?: number };
+  /** Jobs that run at once. Further ones queue. */
+  maxParallelTasks?: number;
+  /** How deep delegation may nest. 0 turns it off. */
+  maxDepth?: number;
+  /** For the whole tree, over all its runs. */
+  budget?: Partial<Budget>;
+  permissions?: PermissionOptions;
+  /**
+   * Answers requests for approval. Without it they are denied at once, or with `"wait"` the run ends `awaiting_human`
+   * once nothing else can go on.
+   */
+  confirm?: Confirm | "wait";
+  planApproval?: "leader" | "user";
+  isolation?: Isolation;
+  /** A shell command that must pass before a run is `completed`. */
+  check?: string;
+  /** Further folders of agent files. */
+  agentDirs?: string[];
+  /** Lets the project's own files widen access: always, or as far as `teamloom trust` has recorded. */
+  trust?: boolean | "recorded";
+  onEvent?: (event: LiveEvent) => void;
+}
+
+const count = z.int().positive();
+const rules = z.array(
+  z.string().superRefine((text, context) => {
+    const rule = parseRule(text);
+    if ("problem" in rule) context.addIssue(rule.problem);
+  }),
+);
+
+const schema = z.object({
+  team: z.strictObject({ mode: z.enum(["auto", "on", "off"]), size: count.max(MAX_TEAM_SIZE) }).partial(),
+  maxParallelTasks: count,
+  maxDepth: z.int().min(0).max(10),
+  budget: z
+    .strictObject({ usd: z.number().positive(), calls: count, callsPerAssignment: count, tokens: count })
+    .partial(),
+  permissions: z
+    .strictObject({
+      mode: z.string().refine(parseMode, { error: "expected default, plan, ask or bypassPermissions" }),
+      allow: rules,
+      ask: rules,
+      deny: rules,
+      directories: z.array(z.string()),
+    })
+    .partial(),
+  planApproval: z.enum(["leader", "user"]),
+  isolation: z.enum(["none", "worktree"]),
+  check: z.string().trim().min(1),
+  agentDirs: z.array(z.string()),
+});
+
+export function checkOptions(options: SessionOptions): void {
+  const { error } = schema.partial().safeParse(options);
+  if (error) throw new UsageError(`Wrong option: ${describeIssues(error)}`);
+}
