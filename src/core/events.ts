@@ -12,7 +12,9 @@ export type TaskId = string;
 /** Who did something: a session, the user (or the host program), or the runtime itself. */
 export type Author = SessionId | "user" | "system";
 
-export type RunStatus = "running" | "completed" | "incomplete" | "failed" | "paused" | "awaiting_human" | "cancelled";
+/** `queued`: stored, and waiting for a process that has room to run it. */
+export type RunStatus =
+  "queued" | "running" | "completed" | "incomplete" | "failed" | "paused" | "awaiting_human" | "cancelled";
 
 type RunEvent =
   | { type: "run.configured"; config: RunConfig }

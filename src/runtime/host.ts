@@ -7,6 +7,7 @@ import type { Settings } from "../definitions/settings.ts";
 import type { Progress } from "../models/model.ts";
 import type { LanguageModel } from "../models/models.ts";
 import type { Tool } from "../tools/tool.ts";
+import type { Network } from "../tools/web/http-client.ts";
 
 /** A stored event, once it is committed, or a piece of a reply that is still streaming. */
 export type LiveEvent = StoredEvent | { type: "model.progress"; session: SessionId; progress: Progress };
@@ -25,6 +26,12 @@ export interface Host {
   /** With nobody to ask, a request is denied at once, or waits in the journal for an answer. */
   approvals: Confirm | "deny" | "wait";
   observe(event: LiveEvent): void;
+  /** Variables for commands. If given, they are also all that an MCP server's `${VAR}` can name. */
+  variables?: Record<string, string>;
+  /** Like `variables`, but redacted from every event. */
+  secrets?: Record<string, string>;
+  /** Which private hosts the web tools and HTTP MCP servers may reach, instead of those that allow rules name. */
+  network?: Network;
   models?: ReadonlyMap<string, LanguageModel>;
   /** The program's own tools, by role. */
   tools?: ReadonlyMap<string, Tool[]>;

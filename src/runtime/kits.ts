@@ -138,14 +138,16 @@ export class Kits {
   }
 
   async #servedTools(role: Role): Promise<AnyTool[]> {
-    const { definitions, env } = this.#host;
+    const { definitions, variables, secrets, network } = this.#host;
+    const env = variables ? { ...variables, ...secrets } : { ...this.#host.env, ...secrets };
     const shared = Object.entries(definitions.mcpServers).flatMap(([name, server]) => (server.shared ? name : []));
     const names = [...shared, ...(role.mcpServers ?? [])];
     if (!names.length || !this.#workplace) return [];
     this.#servers ??= this.#workplace
       .main()
       .then(
-        (workspace) => new McpServers({ servers: definitions.mcpServers, env, workspace, onProblem: this.#report }),
+        (workspace) =>
+          new McpServers({ servers: definitions.mcpServers, env, workspace, network, onProblem: this.#report }),
       );
     return (await this.#servers).toolsOf(names);
   }

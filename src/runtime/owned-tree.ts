@@ -25,6 +25,7 @@ export class OwnedTree {
   readonly lease: Lease;
   readonly store: Store;
   driver: Driver | undefined;
+  redact: ((event: Event) => Event) | undefined;
   readonly #views: ChangedViews;
   #birth: Batch["birth"];
   #events: StoredEvent[] = [];
@@ -49,7 +50,7 @@ export class OwnedTree {
   append(events: readonly Event[], answer?: Batch["answers"][number]): void {
     const at = new Date().toISOString();
     for (const event of events) {
-      const stored = { seq: this.state.seq + 1, at, ...event };
+      const stored = { seq: this.state.seq + 1, at, ...(this.redact?.(event) ?? event) };
       fold(this.state, stored);
       this.#views.note(stored);
       this.#events.push(stored);

@@ -44,7 +44,8 @@ export class Run implements Driver {
       if (!tree.state.problems.has(message)) tree.append([{ type: "problem.reported", message }]);
     };
     const { cwd } = tree.state.config;
-    const workplace = cwd === null ? undefined : new Workplace(tree, host, cwd, report);
+    const workplace =
+      cwd === null || tree.state.status !== "running" ? undefined : new Workplace(tree, host, cwd, report);
     const kits = new Kits(tree.state, host, workplace, report);
     this.#stage = { tree, host, kits, workplace, report, underWay: 0 };
     this.#asking = new Asking(tree, host);

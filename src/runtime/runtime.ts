@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, obey } from "../core/commands.ts";
 import type { RunConfig } from "../core/config.ts";
 import type { Event } from "../core/events.ts";
+import { redactor } from "../core/redact.ts";
 import { emptyTree, type TreeState } from "../core/state.ts";
 import { UsageError } from "../core/usage-error.ts";
 import type { Verdict } from "../core/verdict.ts";
@@ -58,6 +59,7 @@ export class Runtime {
       const { Run } = await import("./run.ts");
       const tree = birth ? this.#create(id, birth) : await this.#acquire(id);
       try {
+        tree.redact = host.secrets && redactor(host.secrets);
         tree.append(birth?.opening ?? []);
         const verdict = open(tree.state, false);
         if (!verdict.ok) throw new UsageError(verdict.text);

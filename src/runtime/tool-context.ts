@@ -30,7 +30,7 @@ export function contextFor(actor: Actor, call: ToolCall, place: Place | undefine
 
     env,
     skills: definitions.skills,
-    network: { allowsPrivate: (host) => namesHost(state.config.policy, host) },
+    network: stage.host.network ?? { allowsPrivate: (host) => namesHost(state.config.policy, host) },
     async search(query) {
       const { model, search } = kit;
       if (search) return search(query, signal);

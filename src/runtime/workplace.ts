@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isSettled } from "../core/fold.ts";
 import { lineageOf, type Session, type TreeState, taskOf, taskServedBy } from "../core/state.ts";
 import type { Access, Caller, Confinement } from "../permissions/access.ts";
 import { confinementOf } from "../permissions/confinement.ts";
@@ -141,12 +142,12 @@ export class Workplace {
   /** When the run has ended: records how it left the workspace, and where unmerged work is. */
   async takeStock(): Promise<void> {
     await this.#snapshot;
-    const { id, spans, status } = this.#tree.state;
+    const { id, spans } = this.#tree.state;
     try {
       if (spans.length && !spans.at(-1)?.after) {
         this.#tree.append([{ type: "workspace.snapshot", edge: "after", commit: await this.#history.snapshot() }]);
       }
-      if (status === "paused" || status === "awaiting_human" || !hasHistory(this.#host.stateHome, id)) return;
+      if (!isSettled(this.#tree.state) || !hasHistory(this.#host.stateHome, id)) return;
       for (const path of await pruneCheckouts(this.#history))
         this.#report(`Work that is not merged is kept in ${path}`);
     } catch (error) {
@@ -155,7 +156,7 @@ export class Workplace {
   }
 
   async #open(): Promise<Workspace> {
-    const { env, settings, stateHome } = this.#host;
+    const { env, settings, stateHome, variables, secrets } = this.#host;
     const probe = settings.sandbox.enabled ? await probeSandbox(env) : undefined;
     if (probe && "unavailable" in probe)
       this.#report(`Shell commands are not sandboxed, so they need approval. ${probe.unavailable}`);
@@ -167,6 +168,7 @@ export class Workplace {
       sandbox: probe && !("unavailable" in probe) ? probe : null,
       env,
       passEnv: settings.sandbox.env,
+      extraEnv: { ...variables, ...secrets },
       processes: {
         started: (identity) =>
           this.#tree.committed().then(() => store.leases.recordProcess(state.id, JSON.stringify(identity))),

@@ -26,7 +26,7 @@ export class Cast {
   nameFor(model: string | LanguageModel | undefined): string | undefined {
     if (typeof model !== "object") return model;
     for (let number = 1; ; number++) {
-      const name = number === 1 ? nameOf(model) : `${nameOf(model)}#${number}`;
+      const name: string = number === 1 ? nameOf(model) : `${nameOf(model)}#${number}`;
       if ((this.models.get(name) ?? model) !== model) continue;
       this.models.set(name, model);
       return name;

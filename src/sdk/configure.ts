@@ -55,7 +55,11 @@ export async function configure(sources: Sources): Promise<Setup> {
   const { project, trusted } = await loadTrusted(sources);
   const { settings, problems, untrusted } = project;
   const frozen = before && options.trust !== true ? await catalogue.thaw<Definitions>(before.definitions) : undefined;
-  const definitions = withRoles(frozen ?? project.definitions, project.definitions.roles, sources);
+  const definitions = withRoles(
+    frozen ?? withDefined(project.definitions, options.define),
+    project.definitions.roles,
+    sources,
+  );
 
   const role = leaderRole(definitions.roles, cast.leader.role ?? before?.agent ?? "default");
   const fromRole = role.name === before?.agent ? undefined : role;
@@ -103,15 +107,31 @@ async function loadTrusted({ cwd, options, stored }: Sources): Promise<{ project
   return { project: await loadProject({ ...where, trust: "all" }), trusted: asked };
 }
 
+function withDefined(
+  found: Definitions,
+  { roles = [], skills = [], hooks = [], mcpServers }: SessionOptions["define"] = {},
+): Definitions {
+  return {
+    ...found,
+    roles: replacing(found.roles, roles),
+    skills: replacing(found.skills, skills),
+    hooks: [...found.hooks, ...hooks],
+    mcpServers: { ...found.mcpServers, ...mcpServers },
+  };
+}
+
+function replacing<Named extends { name: string }>(earlier: Named[], later: Named[]): Named[] {
+  return [...earlier.filter(({ name }) => !later.some((one) => sameName(one.name, name))), ...later];
+}
+
 /** The definitions with the program's roles, and with a new leader's role if it was written since they were frozen. */
 function withRoles(definitions: Definitions, onDisk: Role[], { cast, cwd }: Sources): Definitions {
   const wanted = cast.leader.role;
   const newcomer = wanted && !findRole(definitions.roles, wanted) ? findRole(onDisk, wanted) : undefined;
   const kept = [...definitions.roles, ...(newcomer ? [newcomer] : [])]
-    .filter(({ name }) => !cast.roles.some((role) => sameName(role.name, name)))
     // The built-in roles work on files.
     .map((role) => (cwd === null && role.source === "built-in" ? { ...role, hidden: true } : role));
-  return { ...definitions, roles: [...kept, ...cast.roles] };
+  return { ...definitions, roles: replacing(kept, cast.roles) };
 }
 
 function leaderRole(roles: Role[], name: string): Role {

@@ -13,7 +13,10 @@ const open = new Map<string, { runtime: Promise<Runtime>; users: number }>();
 
 /** Everything in a process that uses one store shares one runtime, and so one connection and one commit. */
 export async function connect({ store, env }: StoreOptions): Promise<Connection> {
-  const location = store === ":memory:" ? store : resolve(store ?? join(homesOf(env).stateHome, "teamloom.db"));
+  const location =
+    store && /^(:memory:$|postgres(ql)?:)/.test(store)
+      ? store
+      : resolve(store ?? join(homesOf(env).stateHome, "teamloom.db"));
   const shared = open.get(location) ?? { runtime: openStore(location).then((opened) => new Runtime(opened)), users: 0 };
   open.set(location, shared);
   shared.users++;

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { type Budget, type Isolation, MAX_TEAM_SIZE, type TeamMode } from "../core/config.ts";
 import { UsageError } from "../core/usage-error.ts";
+import type { Definitions } from "../definitions/definitions.ts";
 import { parseMode, parseRule } from "../permissions/rule.ts";
-import type { Confirm, LiveEvent } from "../runtime/host.ts";
+import type { Confirm, Host, LiveEvent } from "../runtime/host.ts";
 import { describeIssues } from "../tools/tool.ts";
 
 export interface StoreOptions {
@@ -47,6 +48,14 @@ export interface SessionOptions extends StoreOptions {
   agentDirs?: string[];
   /** Lets the project's own files widen access: always, or as far as `teamloom trust` has recorded. */
   trust?: boolean | "recorded";
+  /** Definitions besides those in files. `Agent`'s `role` can name one of the roles. */
+  define?: Partial<Omit<Definitions, "instructions">>;
+  /** Variables for shell commands. If given, they are also all that an MCP server's `${VAR}` can name. */
+  variables?: Record<string, string>;
+  /** Like `variables`, but their values are redacted from the journal and from what models see. */
+  secrets?: Record<string, string>;
+  /** Which private hosts `web_fetch` and HTTP MCP servers may reach. Default: those that an allow rule names. */
+  network?: Host["network"];
   onEvent?: (event: LiveEvent) => void;
 }
 

@@ -113,10 +113,17 @@ export class Session {
     return this.#finish(await this.#start("", undefined, options.signal), options.signal);
   }
 
-  /** Stops the run where it is, so that it can be resumed. */
-  async pause(reason = "paused by the program"): Promise<void> {
+  /** Stores an input, or the wish to go on, and leaves the run `queued` for whichever process calls `resume()`. */
+  async enqueue(text?: string): Promise<void> {
+    const queued: Event = { type: "run.ended", status: "queued" };
+    const input = text === undefined ? undefined : (state: TreeState) => obey(state, { type: "message", text });
+    await (await this.#start(text ?? "", input, undefined, queued)).done;
+  }
+
+  /** Stops the run where it is, so that it can be resumed. `queued` asks for that to happen by itself. */
+  async pause(reason = "paused by the program", status: "paused" | "queued" = "paused"): Promise<void> {
     await this.#starting;
-    this.#run?.end("paused", reason);
+    this.#run?.end(status, reason);
     await this.#run?.done;
   }
 
@@ -153,7 +160,12 @@ export class Session {
   }
 
   /** Starts a run with `input`'s events, or adds them to the run that is under way. Starts happen one after another. */
-  #start(title: string, input: ((state: TreeState) => Verdict) | undefined, signal?: AbortSignal): Promise<Run> {
+  #start(
+    title: string,
+    input: ((state: TreeState) => Verdict) | undefined,
+    signal?: AbortSignal,
+    ending?: Event,
+  ): Promise<Run> {
     if (this.#closed) throw new UsageError("The session is closed.");
     const started = this.#starting.then(async () => {
       const setup = await this.prepare();
@@ -170,9 +182,14 @@ export class Session {
         if (live && runtime.runOf(this.#id) !== this.#run)
           throw new UsageError(`Session ${this.#id} is already running.`);
         const verdict = input?.(state) ?? accept("");
-        return live
-          ? verdict
-          : { ...verdict, events: [...reconfigured(state, setup.config), ...resumeEvents(state, verdict.events)] };
+        if (live) return verdict;
+        const starting = resumeEvents(state, verdict.events);
+        const events = [
+          ...reconfigured(state, setup.config),
+          ...starting,
+          ...(ending && starting.length ? [ending] : []),
+        ];
+        return { ...verdict, events };
       };
       const run = await runtime.start({ id: this.#id, birth, host: this.#host(setup), open });
       this.#stored = true;
@@ -207,7 +224,7 @@ export class Session {
   }
 
   #host({ definitions, settings }: Setup): Host {
-    const { env = process.env, confirm = "deny", onEvent } = this.#options;
+    const { env = process.env, confirm = "deny", onEvent, variables, secrets, network } = this.#options;
     const { models, tools } = this.#cast;
     const observe = (event: LiveEvent): void => {
       this.#events.emit("event", event);
@@ -220,6 +237,9 @@ export class Session {
       env,
       ...homesOf(env),
       approvals: confirm,
+      variables,
+      secrets,
+      network,
       observe,
       models,
       tools,
