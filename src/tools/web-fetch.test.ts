@@ -58,9 +58,9 @@ test("the declared character set is used", async () => {
 });
 
 test("an image goes only to a model that takes images", async () => {
-  const { url } = await page("image/png", "png");
-  expect((await read({ url }, { takesImages: true })).images).toEqual([{ mediaType: "image/png", base64: "cG5n" }]);
-  await expect(read({ url })).rejects.toThrow("image/png, not text");
+  const { url } = await page("image/gif", "GIF89a");
+  expect((await read({ url }, { takesImages: true })).images).toEqual([{ mediaType: "image/gif", base64: "R0lGODlh" }]);
+  await expect(read({ url })).rejects.toThrow("image/gif, not text");
 });
 
 test("an HTTP error and a dropped connection name their cause", async () => {

@@ -2,6 +2,7 @@ import { MIMEType } from "node:util";
 import { z } from "zod";
 import { oneLine } from "../core/clip.ts";
 import { Refusal } from "../core/refusal.ts";
+import { canShow } from "./image.ts";
 import { defineTool, type ToolContext, type ToolOutput } from "./tool.ts";
 import { DOWNLOAD_MEGABYTES, type Download, download } from "./web/download.ts";
 import { type Network, redirectOf } from "./web/http-client.ts";
@@ -13,7 +14,6 @@ export interface WebFetchContext extends ToolContext {
 }
 
 const HEADERS = { accept: "text/markdown, text/html;q=0.9, */*;q=0.8", "user-agent": "Teamloom" };
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const TEXT_TYPES = /^text\/|[/+-](json|ndjson|xml|yaml|toml|javascript|typescript|sh)$/;
 /** Characters kept free for the line that names the next offset. */
 const FOOTER_ROOM = 100;
@@ -42,11 +42,9 @@ export const webFetch = defineTool({
       const said = TEXT_TYPES.test(type.essence) ? oneLine(await textOf(page, type), 500) : "";
       return { text: `HTTP ${response.status} ${response.statusText}\n${said}`.trim(), isError: true };
     }
-    if (IMAGE_TYPES.includes(type.essence) && context.takesImages && !cut) {
-      return {
-        text: `An image (${type.essence}).`,
-        images: [{ mediaType: type.essence, base64: body.toString("base64") }],
-      };
+    if (type.type === "image" && context.takesImages) {
+      const image = { mediaType: type.essence, base64: body.toString("base64") };
+      if (canShow(image)) return { text: `An image (${type.essence}).`, images: [image] };
     }
     if (!TEXT_TYPES.test(type.essence)) {
       throw new Refusal(`This URL holds ${type.essence}, not text. Download it with a shell command if you need it.`);
