@@ -1,17 +1,12 @@
-import { type ColumnDefinitionBuilder, sql } from "kysely";
-import { UsageError } from "../core/usage-error.ts";
-import type { Database } from "./tables.ts";
-
-export type Engine = "sqlite" | "postgres";
-
-type Migration = (db: Database, engine: Engine) => Promise<void>;
+import type { ColumnDefinitionBuilder } from "kysely";
+import type { Migration, Schema } from "./migrate.ts";
+import type { Tables } from "./tables.ts";
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 const ofTree = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder =>
   column.notNull().references("trees.key").onDelete("cascade");
 
-/** A store's version is the number of these that it has had. A released one never changes. */
-const MIGRATIONS: Migration[] = [
+const MIGRATIONS: Migration<Tables>[] = [
   async ({ schema }, engine) => {
     const serial = engine === "postgres" ? "serial" : "integer";
     await schema
@@ -73,23 +68,4 @@ const MIGRATIONS: Migration[] = [
   },
 ];
 
-/** Brings a store up to this release. One from a newer release is refused untouched. */
-export async function migrate(db: Database, engine: Engine): Promise<void> {
-  // A new store has no version table. If that is not why this fails, the transaction below says what is.
-  if ((await versionOf(db).catch(() => 0)) === MIGRATIONS.length) return;
-  await db.transaction().execute(async (tx) => {
-    if (engine === "postgres") await sql`select pg_advisory_xact_lock(hashtext('teamloom'))`.execute(tx);
-    await tx.schema.createTable("schema_version").ifNotExists().addColumn("version", "integer", required).execute();
-    const version = await versionOf(tx);
-    if (version > MIGRATIONS.length) {
-      throw new UsageError("The store was written by a newer release of Teamloom. Upgrade Teamloom to open it.");
-    }
-    for (const migration of MIGRATIONS.slice(version)) await migration(tx, engine);
-    await tx.deleteFrom("schema_version").execute();
-    await tx.insertInto("schema_version").values({ version: MIGRATIONS.length }).execute();
-  });
-}
-
-async function versionOf(db: Database): Promise<number> {
-  return (await db.selectFrom("schema_version").select("version").executeTakeFirst())?.version ?? 0;
-}
+export const JOURNAL_SCHEMA: Schema<Tables> = { name: "journal", migrations: MIGRATIONS };

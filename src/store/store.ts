@@ -3,12 +3,14 @@ import { Catalogue } from "./catalogue.ts";
 import { CommandTable } from "./command-table.ts";
 import { Journal } from "./journal.ts";
 import { Leases } from "./leases.ts";
-import { migrate } from "./migrations.ts";
+import { type Engine, migrate } from "./migrate.ts";
+import { JOURNAL_SCHEMA } from "./migrations.ts";
 import { openSqlite } from "./sqlite.ts";
 import type { Database } from "./tables.ts";
 
 export interface Store {
   db: Database;
+  engine: Engine;
   journal: Journal;
   leases: Leases;
   commands: CommandTable;
@@ -22,13 +24,14 @@ export interface Store {
 export async function openStore(location: string): Promise<Store> {
   const { db, tidy } = await openSqlite(location).catch((error) => cannotOpen(location, error));
   try {
-    await migrate(db, "sqlite");
+    await migrate(db, "sqlite", JOURNAL_SCHEMA);
   } catch (error) {
     await db.destroy();
     cannotOpen(location, error);
   }
   return {
     db,
+    engine: "sqlite",
     journal: new Journal(db),
     leases: new Leases(db),
     commands: new CommandTable(db),

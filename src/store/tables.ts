@@ -2,7 +2,6 @@ import type { Expression, Generated, Kysely } from "kysely";
 
 /** The tables as the latest migration leaves them. Payloads are JSON in text columns, and times are ISO strings. */
 export interface Tables {
-  schema_version: { version: number };
   trees: {
     key: Generated<number>;
     id: string;
