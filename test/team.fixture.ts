@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { Agent, type SessionOptions, Sessions } from "../src/index.ts";
-import { type Script, type ScriptRequest, scripted } from "../src/testing.ts";
+import { calls, type Script, type ScriptRequest, type Step, scripted } from "../src/testing.ts";
+import { probeSandbox } from "../src/workspace/sandbox.ts";
 
 /** A project folder and a home of their own, which go when the test ends. */
 export function scratch(files: Record<string, string> = {}) {
@@ -65,3 +66,48 @@ export function nameIn({ opening }: ScriptRequest) {
 export function hang({ signal }: { signal: AbortSignal }): Promise<never> {
   return new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
 }
+
+/** A `create_task` call. */
+export function task(title: string, more = {}) {
+  return calls("create_task", { title, description: `Do ${title}.`, ...more });
+}
+
+/** The `update_task` call that finishes the caller's task. */
+export function done(summary = "Done.", more = {}) {
+  return calls("update_task", { status: "done", summary, ...more });
+}
+
+export function spawn(name: string, more = {}) {
+  return calls("spawn_teammate", { name, prompt: `You are the ${name}.`, ...more });
+}
+
+/** Plays each teammate from a list of its own, chosen by its name or else by its task's label. */
+export function parts(lists: Record<string, (Step | ((request: ScriptRequest) => Step | Promise<Step>))[]>) {
+  return (request: ScriptRequest) => {
+    const who = [nameIn(request), taskIn(request)].find((key) => key && key in lists);
+    const step = lists[who ?? ""]?.[request.step];
+    if (!step) throw new Error(`no step ${request.step} for ${who ?? nameIn(request)}, who was told: ${request.last}`);
+    return typeof step === "function" ? step(request) : step;
+  };
+}
+
+/** All that a request's sender has been told, tool results included. */
+export function heard(request: ScriptRequest | undefined) {
+  const texts = request?.messages.flatMap((message) => {
+    if (message.role === "tool") return message.results.map(({ text }) => text);
+    return message.role === "user" ? message.text : [];
+  });
+  return texts?.join("\n") ?? "";
+}
+
+/** A promise that the test settles, to hold one side of a race. */
+export function latch() {
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
+}
+
+/** Whether a test that needs the sandbox has to be skipped here. */
+export const noSandbox = !process.env.TEAMLOOM_TEST_ALL && "unavailable" in (await probeSandbox());
