@@ -70,7 +70,9 @@ test("unknown dependencies and a review with no subject are refused, and so is a
     mate: () => done(),
   });
   await session.send("Go.");
-  expect(leader.requests[1].last).toMatch(/no task "T9"[\s\S]*needs its subject[\s\S]*Posted T1[\s\S]*check your labels/);
+  expect(leader.requests[1].last).toMatch(
+    /no task "T9"[\s\S]*needs its subject[\s\S]*Posted T1[\s\S]*check your labels/,
+  );
   expect((await board()).tasks.map(({ title }) => title)).toEqual(["b"]);
 });
 
@@ -87,7 +89,12 @@ test("a blocked task wakes the leader with what it holds up, and abandoned work 
 
 test("an owner that stops without finishing is reminded once, and then its task is blocked with its last words", async () => {
   const { session, mate, board } = await team({
-    leader: [task("a"), says("Waiting."), calls("update_task", { task_id: "T1", status: "dropped" }), says("Dropped it.")],
+    leader: [
+      task("a"),
+      says("Waiting."),
+      calls("update_task", { task_id: "T1", status: "dropped" }),
+      says("Dropped it."),
+    ],
     mate: [says("I think that is it."), says("Yes, that is it.")],
   });
   await session.send("Go.");
@@ -125,8 +132,14 @@ test("a task is not done while its artifact is missing, an earlier call failed, 
         : refused.opened.then(() => says("Nothing there.")),
   });
   expect((await session.send("Go.")).status).toBe("completed");
-  expect(heard(mate.requests.at(-1))).toMatch(/out.md does not exist[\s\S]*edit call before this one failed[\s\S]*has not answered[\s\S]*Nothing there/);
-  expect((await board()).tasks[0].outcome).toEqual({ summary: "Done.", confidence: "medium", artifacts: ["/workspace/out.md"] });
+  expect(heard(mate.requests.at(-1))).toMatch(
+    /out.md does not exist[\s\S]*edit call before this one failed[\s\S]*has not answered[\s\S]*Nothing there/,
+  );
+  expect((await board()).tasks[0].outcome).toEqual({
+    summary: "Done.",
+    confidence: "medium",
+    artifacts: ["/workspace/out.md"],
+  });
 });
 
 test("reopening a task reruns its review, and its next owner gets the earlier outcome, the review and the note", async () => {
@@ -183,7 +196,10 @@ test("in mode on the leader cannot do the work itself, before or during a round,
 test("in mode on an answer without a round is incomplete; in auto it is fine; off has no board tools", async () => {
   const alone = () => says("I did it myself.");
   const on = await team({ team: { mode: "on" }, leader: alone });
-  expect(await on.session.send("Go.")).toMatchObject({ status: "incomplete", reason: expect.stringContaining("no teammate") });
+  expect(await on.session.send("Go.")).toMatchObject({
+    status: "incomplete",
+    reason: expect.stringContaining("no teammate"),
+  });
   const auto = await team({ leader: alone });
   expect((await auto.session.send("Go.")).status).toBe("completed");
   const off = await team({ team: { mode: "off" }, leader: alone });
@@ -195,7 +211,12 @@ test("in mode on an answer without a round is incomplete; in auto it is fine; of
 test("a round of explore tasks ends with a decision, which only the leader makes and which needs no further call", async () => {
   const decision = calls("post", { kind: "decision", text: "B is faster.", task_ids: ["T2"] });
   const { session, leader, mate, board } = await team({
-    leader: [[task("a", { kind: "explore" }), task("b", { kind: "explore" })], says("Waiting."), says("B."), [says("Use B."), decision]],
+    leader: [
+      [task("a", { kind: "explore" }), task("b", { kind: "explore" })],
+      says("Waiting."),
+      says("B."),
+      [says("Use B."), decision],
+    ],
     mate: parts({ T1: [decision, done()], T2: [[calls("post", { kind: "recommendation", text: "Mine." }), done()]] }),
   });
   expect(await session.send("Go.")).toMatchObject({ status: "completed", output: "Use B." });
@@ -212,7 +233,9 @@ test("every assignment starts with the latest ten notices, and a notice wakes no
     mate: [done()],
   });
   expect((await session.send("Go.")).status).toBe("completed");
-  expect(mate.requests[0].opening.match(/fact-\d+/g)).toEqual(Array.from({ length: 10 }, (_, index) => `fact-${index + 2}`));
+  expect(mate.requests[0].opening.match(/fact-\d+/g)).toEqual(
+    Array.from({ length: 10 }, (_, index) => `fact-${index + 2}`),
+  );
 });
 
 test("a board holds 200 tasks and 200 posts, says what to do past them, and reports them in a bounded digest", async () => {
@@ -235,7 +258,12 @@ test("a task for a role goes to that role, and the leader is told of one whose a
   const working = latch();
   const { session, leader, mate } = await team({
     leader: async ({ step }) => {
-      if (step === 0) return [spawn("ann", { agent: "review" }), task("build", { agent: "general" }), task("hers", { assignee: " Ann " })];
+      if (step === 0)
+        return [
+          spawn("ann", { agent: "review" }),
+          task("build", { agent: "general" }),
+          task("hers", { assignee: " Ann " }),
+        ];
       if (step === 1) return working.opened.then(() => calls("shutdown_teammate", { name: "ann" }));
       return step === 2 ? calls("update_task", { task_id: "T2", status: "dropped" }) : says("Done.");
     },
@@ -265,7 +293,11 @@ test("tasks with overlapping artifacts never run together, and a write under ano
   const refused = latch();
   const write = (file_path: string) => calls("write", { file_path, content: "x" });
   const { session, mate, sessions } = await team({
-    leader: [[task("a", { artifacts: ["src"] }), task("b", { artifacts: ["./src/b.ts"] }), task("c")], says("Waiting."), says("Done.")],
+    leader: [
+      [task("a", { artifacts: ["src"] }), task("b", { artifacts: ["./src/b.ts"] }), task("c")],
+      says("Waiting."),
+      says("Done."),
+    ],
     mate: parts({
       T1: [() => refused.opened.then(() => [write("src/a.ts"), done()])],
       T2: [[write("src/b.ts"), done()]],
@@ -276,5 +308,7 @@ test("tasks with overlapping artifacts never run together, and a write under ano
   expect(mate.requests.map(taskIn)).toEqual(["T1", "T3", "T3", "T2"]);
   expect(mate.requests[2].last.match(/T1, held by self-1, has the write lease/g)).toHaveLength(2);
   const { deliverable, task: tasks } = await sessions.views(session.id, "deliverable", "task");
-  expect(deliverable).toContainEqual(expect.objectContaining({ path: "src/a.ts", author: "self-1", task_id: tasks[0].task_id }));
+  expect(deliverable).toContainEqual(
+    expect.objectContaining({ path: "src/a.ts", author: "self-1", task_id: tasks[0].task_id }),
+  );
 });

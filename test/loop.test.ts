@@ -5,18 +5,29 @@ import { calls, fails, type ScriptRequest, says } from "../src/testing.ts";
 import { done, hang, heard, latch, nameIn, parts, spawn, task, team } from "./team.fixture.ts";
 
 const isSummary = ({ tools }: ScriptRequest) => tools.length === 0;
-const priced = { models: { "scripted/leader": { price: { input: 1, output: 2, cacheRead: 0.1 } }, "scripted/mate": { price: { input: 1, output: 2, cacheRead: 0.1 } } } };
+const priced = {
+  models: {
+    "scripted/leader": { price: { input: 1, output: 2, cacheRead: 0.1 } },
+    "scripted/mate": { price: { input: 1, output: 2, cacheRead: 0.1 } },
+  },
+};
 const usage = { inputTokens: 100_000, outputTokens: 0, cacheReadTokens: 1000 };
 
 test("a cut-off write never runs and the model is told why, while a call with no arguments does run", async () => {
   const broken = '{"file_path": "a.txt", "content": "half';
   const { session, leader, dir } = await team({
-    leader: [calls("write", broken, { cutOff: true }), calls("write", broken), calls("list_tasks", ""), calls("teleport"), says("Done.")],
+    leader: [
+      calls("write", broken, { cutOff: true }),
+      calls("write", broken),
+      calls("list_tasks", ""),
+      calls("teleport"),
+      says("Done."),
+    ],
   });
   expect((await session.send("Go.")).status).toBe("completed");
   expect(existsSync(join(dir, "a.txt"))).toBe(false);
   expect(leader.requests.slice(1).map(({ last }) => last)).toEqual([
-    expect.stringMatching(/cut off/),
+    expect.stringMatching(/length limit/),
     expect.stringMatching(/JSON/),
     expect.stringContaining("No tasks."),
     expect.stringMatching(/no tool "teleport".*read, write/),
@@ -24,9 +35,16 @@ test("a cut-off write never runs and the model is told why, while a call with no
 });
 
 test("a wrong shape is shown the right one, and repeating it is bounded", async () => {
-  const { session, leader } = await team({ leader: () => calls("delegate", { agent: " Explore ", description: "x", prompt: { goal: "x" } }) });
-  expect(await session.send("Go.")).toMatchObject({ status: "incomplete", reason: expect.stringContaining("kept calling delegate") });
-  expect(leader.requests[1].last).toContain("{agent: string, description: string, prompt: string, background?: boolean}");
+  const { session, leader } = await team({
+    leader: () => calls("delegate", { agent: " Explore ", description: "x", prompt: { goal: "x" } }),
+  });
+  expect(await session.send("Go.")).toMatchObject({
+    status: "incomplete",
+    reason: expect.stringContaining("kept calling delegate"),
+  });
+  expect(leader.requests[1].last).toContain(
+    "{agent: string, description: string, prompt: string, background?: boolean}",
+  );
   expect(leader.requests).toHaveLength(7);
 });
 
@@ -57,7 +75,7 @@ test("two delegations and a read in one reply run together and give three result
     files: { "a.txt": "content" },
     leader: async ({ opening, step }) => {
       if (opening.includes("first job")) return second.opened.then(() => says("report one"));
-      if (opening.includes("second job")) return second.open(), says("report two");
+      if (opening.includes("second job")) return (second.open(), says("report two"));
       return step ? says("Done.") : [hand("first job"), calls("read", { file_path: "a.txt" }), hand("second job")];
     },
   });
@@ -68,8 +86,13 @@ test("two delegations and a read in one reply run together and give three result
 });
 
 test("when every agent starts five more, depth bounds the tree and one slot is enough", async () => {
-  const five = Array.from({ length: 5 }, (_, n) => calls("delegate", { agent: "general", description: "more", prompt: `More ${n}.` }));
-  const { session, sessions } = await team({ maxParallelTasks: 1, leader: ({ step }) => (step ? says("Done.") : five) });
+  const five = Array.from({ length: 5 }, (_, n) =>
+    calls("delegate", { agent: "general", description: "more", prompt: `More ${n}.` }),
+  );
+  const { session, sessions } = await team({
+    maxParallelTasks: 1,
+    leader: ({ step }) => (step ? says("Done.") : five),
+  });
   expect((await session.send("Go.")).status).toBe("completed");
   expect((await sessions.views(session.id, "session")).session).toHaveLength(1 + 5 + 25);
 });
@@ -77,7 +100,11 @@ test("when every agent starts five more, depth bounds the tree and one slot is e
 test("usage by session and task adds up to the total, with cache tokens apart and a child charged to its task", async () => {
   const hand = calls("delegate", { agent: "general", description: "x", prompt: "Help." }, { usage });
   const { session, sessions } = await team({
-    settings: { models: Object.fromEntries(Object.entries(priced.models).map(([name, model]) => [name, { ...model, contextWindow: 1e6 }])) },
+    settings: {
+      models: Object.fromEntries(
+        Object.entries(priced.models).map(([name, model]) => [name, { ...model, contextWindow: 1e6 }]),
+      ),
+    },
     leader: [{ ...task("a"), usage }, says("Waiting.", { usage }), says("Done.", { usage })],
     mate: (request) => (nameIn(request) ? [hand, { ...done(), usage }][request.step] : says("Helped.", { usage })),
   });
@@ -106,12 +133,16 @@ test("the budget blocks the next call and keeps what was done; with more, the ru
 
 test("the limit on calls is exact however many teammates call at once, and an assignment has its own", async () => {
   const busy = (request: ScriptRequest) => calls("glob", { pattern: `*.${request.step}` });
-  const leader = ({ step }: ScriptRequest) => (step ? says("Waiting.") : ["a", "b", "c", "d"].map((title) => task(title)));
+  const leader = ({ step }: ScriptRequest) =>
+    step ? says("Waiting.") : ["a", "b", "c", "d"].map((title) => task(title));
   const tree = await team({ budget: { calls: 9 }, leader, mate: busy });
   expect(await tree.session.send("Go.")).toMatchObject({ status: "paused", usage: { calls: 9 } });
   expect(tree.mate.requests).toHaveLength(7);
   const one = await team({ budget: { callsPerAssignment: 3 }, leader, mate: busy });
-  expect(await one.session.send("Go.")).toMatchObject({ status: "paused", reason: expect.stringContaining("3 model calls on one assignment") });
+  expect(await one.session.send("Go.")).toMatchObject({
+    status: "paused",
+    reason: expect.stringContaining("3 model calls on one assignment"),
+  });
   expect(one.mate.requests).toHaveLength(12);
 });
 
@@ -121,8 +152,13 @@ test("after a compaction with a nonsense summary the leader still has its goal, 
   const { session, leader } = await team({
     onEvent: ({ type }) => type === "task.finished" && finished.open(),
     leader: async (request) => {
-      if (isSummary(request)) return summarising.open(), finished.opened.then(() => says("banana"));
-      if (replies++ === 0) return [spawn("ann"), task("the parser", { assignee: "ann" }), calls("post", { kind: "notice", text: "Port 4711." })];
+      if (isSummary(request)) return (summarising.open(), finished.opened.then(() => says("banana")));
+      if (replies++ === 0)
+        return [
+          spawn("ann"),
+          task("the parser", { assignee: "ann" }),
+          calls("post", { kind: "notice", text: "Port 4711." }),
+        ];
       return replies === 2 ? calls("glob", { pattern: "*" }, { usage: { inputTokens: 10_000_000 } }) : says("Done.");
     },
     mate: () => summarising.opened.then(() => done("parser-result")),
@@ -167,7 +203,9 @@ test("in a small window, output is clipped and long work is compacted before it 
   });
   expect((await session.send("Go.")).status).toBe("completed");
   expect(leader.requests.filter(isSummary).length).toBeGreaterThan(1);
-  expect(Math.max(...leader.requests.map((request) => request.system.length + heard(request).length))).toBeLessThan(8192 * 3);
+  expect(Math.max(...leader.requests.map((request) => request.system.length + heard(request).length))).toBeLessThan(
+    8192 * 3,
+  );
 });
 
 test("a bad key fails the run at once, and it can be resumed", async () => {
@@ -194,8 +232,15 @@ test("a paused team comes back where it was: done work stays done, the claim goe
   const working = latch();
   let paused = false;
   const { session, sessions, agent, env, mate, board } = await team({
-    leader: [[spawn("ann"), task("a"), task("b", { assignee: "ann", blocked_on: ["T1"] })], says("Waiting."), says("Done.")],
-    mate: parts({ T1: [done()], ann: [says("I know the code."), (request) => (paused ? done() : (working.open(), hang(request)))] }),
+    leader: [
+      [spawn("ann"), task("a"), task("b", { assignee: "ann", blocked_on: ["T1"] })],
+      says("Waiting."),
+      says("Done."),
+    ],
+    mate: parts({
+      T1: [done()],
+      ann: [says("I know the code."), (request) => (paused ? done() : (working.open(), hang(request)))],
+    }),
   });
   const first = session.send("Go.");
   await working.opened;
@@ -215,6 +260,9 @@ test("a workspace that is deleted under a run fails it, naming the folder", asyn
   const { session, dir } = await team({
     leader: () => (rmSync(dir, { recursive: true }), calls("write", { file_path: "a.txt", content: "x" })),
   });
-  expect(await session.send("Go.")).toMatchObject({ status: "failed", reason: expect.stringContaining(`${dir} is gone`) });
+  expect(await session.send("Go.")).toMatchObject({
+    status: "failed",
+    reason: expect.stringContaining(`${dir} is gone`),
+  });
   expect(existsSync(dir)).toBe(false);
 });

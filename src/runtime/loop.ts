@@ -25,6 +25,8 @@ export async function drive(actor: Actor): Promise<void> {
 
 async function think(actor: Actor): Promise<void> {
   const { state, session, kit } = actor;
+  // The request has to wait for this commit anyway, and the scheduler's moves that go with it may bring mail.
+  if (session.history.at(-1)?.role === "tool") await actor.stage.tree.committed();
   const curbed = curbRepeats(state, session);
   if (curbed.length) actor.append(curbed);
   deliverInbox(actor);
