@@ -1,5 +1,6 @@
 import type { Address } from "../core/config.ts";
 import type { EndpointSettings } from "../definitions/settings.ts";
+import { expandVariables } from "../definitions/variables.ts";
 import { ModelError } from "./model.ts";
 import {
   type Env,
@@ -49,13 +50,14 @@ export function resolveEndpoint(
   }
   const protocol = settings?.protocol ?? builtIn ?? "openai-compatible";
   const secrets: string[] = [];
-  const expand = (text: string): string =>
-    text.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
-      const value = env[variable];
-      if (!value) throw new ModelError("setup", `The endpoint "${provider}" needs ${variable}, which is not set.`);
-      secrets.push(value);
-      return value;
-    });
+  const lookUp = (variable: string): string | undefined => {
+    const value = env[variable] || undefined;
+    if (value) secrets.push(value);
+    return value;
+  };
+  const unset = (variable: string): Error =>
+    new ModelError("setup", `The endpoint "${provider}" needs ${variable}, which is not set.`);
+  const expand = (text: string): string => expandVariables(text, lookUp, unset);
 
   const url =
     (address?.pinned ? address.url : undefined) ??

@@ -116,8 +116,8 @@ export class Kits {
     }
     if (definitions.skills.some(({ hidden }) => !hidden)) builtIn.push(skill);
     const own = this.#host.tools?.get(role.name) ?? [];
-    const offered = [...builtIn, ...coordination, ...served, ...own].filter(({ name }) =>
-      offersTool(name, policy, role),
+    const offered = [...builtIn, ...coordination, ...served, ...own].filter(({ name, fullName = name }) =>
+      offersTool(fullName, policy, role),
     );
     // The host program's tool replaces ours of the same name.
     const tools = [...new Map(offered.map((tool) => [tool.name, tool])).values()];

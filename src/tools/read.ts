@@ -5,23 +5,14 @@ import { Refusal } from "../core/refusal.ts";
 import { explained, inspect, MAX_FILE_BYTES, versionOf, withFile } from "../workspace/files.ts";
 import { type PageRequest, readPage } from "../workspace/page.ts";
 import { coveredBy, type Location } from "../workspace/paths.ts";
+import { imageTypeOf, MAX_IMAGE_BYTES } from "./image.ts";
 import { defineTool, type ToolOutput } from "./tool.ts";
 import { judgedLocation, pathAccess, type WorkspaceContext } from "./workspace-context.ts";
 
 const DEFAULT_LINES = 2_000;
 /** Room for the line that says how to read on. */
 const FOOTER = 80;
-/** Its base64 stays within the 5 MB that the strictest provider takes. */
-const MAX_IMAGE_BYTES = 3_750_000;
 const SAMPLE_BYTES = 8_192;
-
-/** By their first bytes in hex, since a provider rejects the whole request over an image of the wrong type. */
-const IMAGE_TYPES = {
-  "image/png": /^89504e470d0a1a0a/,
-  "image/jpeg": /^ffd8ff/,
-  "image/gif": /^474946383[79]61/,
-  "image/webp": /^52494646.{8}57454250/,
-};
 
 export const read = defineTool({
   name: "read",
@@ -61,7 +52,7 @@ async function present(
 ): Promise<ToolOutput> {
   const whole = Buffer.isBuffer(source);
   const sample = whole ? source.subarray(0, SAMPLE_BYTES) : (await source.read({ position: 0 })).buffer;
-  const mediaType = Object.entries(IMAGE_TYPES).find(([, start]) => start.test(sample.toString("hex", 0, 12)))?.[0];
+  const mediaType = imageTypeOf(sample);
   if (mediaType) {
     const text = `An image (${mediaType}, ${size} bytes).`;
     if (!takesImages) return { text: `${text} You cannot view images.` };

@@ -21,6 +21,8 @@ export interface ToolOutput {
 
 export interface Tool<Context = ToolContext, Output = ToolOutput, Input = unknown> {
   name: string;
+  /** The name that rules know it by, where that had to be shortened for models. */
+  fullName?: string;
   description: string;
   /** The JSON Schema that models see. */
   schema: JsonObject;

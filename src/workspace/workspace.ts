@@ -94,6 +94,11 @@ export class Workspace {
     if (named.length > MAX_PATH_LENGTH) throw new Refusal(`A path has at most ${MAX_PATH_LENGTH} characters.`);
     let path = isWithin(named, "~") ? resolve(this.#home, `.${named.slice(1)}`) : resolve(this.root, named);
     if (isWithin(path, "/workspace") && !existsSync("/workspace")) path = join(this.root, relative("/workspace", path));
+    // A task may name the project's own paths, and in a worktree they mean their copies.
+    const { project } = this.#shared;
+    if (isWithin(path, project) && !isWithin(path, this.root) && !isWithin(path, this.stateHome)) {
+      path = join(this.root, relative(project, path));
+    }
     return { path, realPath: realPathOf(path) };
   }
 

@@ -14,6 +14,7 @@ import { oneLine } from "../../core/clip.ts";
 import type { JsonObject } from "../../core/messages.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { McpServer } from "../../definitions/definitions.ts";
+import { expandVariables } from "../../definitions/variables.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { HttpClient, type Network, rootCause } from "../web/http-client.ts";
 import { ChildTransport } from "./child-transport.ts";
@@ -149,14 +150,13 @@ export class Connection {
 
   #expand(text: string): string {
     const { env, workspace } = this.#options;
-    return text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+    const lookUp = (name: string): string | undefined => {
       if (name === "CLAUDE_PROJECT_DIR") return workspace.root;
       const value = env[name];
       if (value && value.length >= MIN_SECRET_LENGTH) this.#secrets.set(value, name);
-      const expanded = value || (fallback ?? value);
-      if (expanded === undefined) throw new Error(`the variable ${name} is not set`);
-      return expanded;
-    });
+      return value;
+    };
+    return expandVariables(text, lookUp, (name) => new Error(`the variable ${name} is not set`));
   }
 
   #end(why: string): void {

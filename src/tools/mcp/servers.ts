@@ -84,6 +84,7 @@ function toolOf({ server, listed, schema, connection }: ServerTool, name: string
   const readOnly = listed.annotations?.readOnlyHint === true;
   return {
     name,
+    fullName: fullNameOf(server, listed.name),
     description: oneLine(listed.description || listed.title || listed.name, DESCRIPTION_LIMIT),
     schema,
     effect: readOnly ? "reads" : "changes",
