@@ -25,7 +25,10 @@ export const NewKey = z.object({ ...Key.shape, key: z.string().describe("Shown o
 export type NewKey = z.infer<typeof NewKey>;
 
 export const Me = z
-  .object({ ...Key.shape, server: z.object({ local: z.boolean(), sandbox: z.boolean(), model: z.string().nullable() }) })
+  .object({
+    ...Key.shape,
+    server: z.object({ local: z.boolean(), sandbox: z.boolean(), model: z.string().nullable() }),
+  })
   .openapi("Me");
 export type Me = z.infer<typeof Me>;
 
@@ -49,6 +52,13 @@ export const VaultChange = z
 export type VaultChange = z.infer<typeof VaultChange>;
 
 export const Vault = z
-  .object({ id, name: z.string(), key_ids: keyIds, secret_names: z.array(z.string()), created_at: time, updated_at: time })
+  .object({
+    id,
+    name: z.string(),
+    key_ids: keyIds,
+    secret_names: z.array(z.string()),
+    created_at: time,
+    updated_at: time,
+  })
   .openapi("Vault");
 export type Vault = z.infer<typeof Vault>;

@@ -2,7 +2,18 @@ import { z } from "@hono/zod-openapi";
 import { DEFAULT_TEAM_SIZE, MAX_TEAM_SIZE } from "../../core/config.ts";
 import { urlProblem } from "../../models/providers.ts";
 import { parseRule } from "../../permissions/rule.ts";
-import { Budget, count, id, mapOf, name, openToDevelopers, plain, TeamMode, Versioned, variableName } from "./common.ts";
+import {
+  Budget,
+  count,
+  id,
+  mapOf,
+  name,
+  openToDevelopers,
+  plain,
+  TeamMode,
+  Versioned,
+  variableName,
+} from "./common.ts";
 
 const rules = z
   .array(
@@ -13,7 +24,9 @@ const rules = z
   )
   .max(500);
 
-const handle = z.string().regex(/^(?!.*__)[A-Za-z][\w-]{0,63}$/, "must be a letter, then letters, digits, - or single _");
+const handle = z
+  .string()
+  .regex(/^(?!.*__)[A-Za-z][\w-]{0,63}$/, "must be a letter, then letters, digits, - or single _");
 const model = plain(300).min(1);
 
 const McpServer = z

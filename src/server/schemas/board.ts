@@ -40,7 +40,9 @@ export const Task = z
     check: z.string().optional(),
     assignee_session_id: id.optional(),
     agent: z.string().optional(),
-    outcome: z.object({ summary: z.string(), confidence: z.enum(["low", "medium", "high"]), artifacts: texts }).optional(),
+    outcome: z
+      .object({ summary: z.string(), confidence: z.enum(["low", "medium", "high"]), artifacts: texts })
+      .optional(),
     notes: z.array(z.object({ at: time, by: z.string(), text: z.string() })),
     claims: z.array(z.object({ session_id: id, from: time, to: time.optional() })),
     board_id: id,

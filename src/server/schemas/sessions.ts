@@ -29,7 +29,10 @@ export const SessionInput = z
     agent_version: count.optional(),
     environment_id: id,
     message,
-    team: z.strictObject({ mode: TeamMode, size: count.max(MAX_TEAM_SIZE) }).partial().default({}),
+    team: z
+      .strictObject({ mode: TeamMode, size: count.max(MAX_TEAM_SIZE) })
+      .partial()
+      .default({}),
     budget: Budget.default({}),
     vault_ids: z.array(id).max(20).optional().describe("Default: the agent's. [] grants none."),
     files: z.array(InputFile).max(1000).default([]),
