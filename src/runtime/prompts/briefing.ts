@@ -1,5 +1,5 @@
 import { clip } from "../../core/clip.ts";
-import { describeNote, marked } from "../../core/descriptions.ts";
+import { describeNote, labelsOf, marked } from "../../core/descriptions.ts";
 import { LIMITS } from "../../core/limits.ts";
 import {
   boardLedBy,
@@ -44,21 +44,31 @@ export function assignment(state: TreeState, task: Task, room: number): string {
   const notes = task.notes.slice(-20);
   const share = Math.max(200, Math.floor(room / (results.length + notes.length + 1)));
 
-  const terms = [
-    task.artifacts.length ? `It must leave: ${task.artifacts.join(", ")}` : "",
-    task.check ? `When you call it done, this is run for you and must pass: ${task.check}` : "",
-    task.checkout ? "You work in a private checkout of the project, so use relative paths." : "",
-  ];
   return [
     ...before.flatMap((other) => (task.kind === "review" ? subject(other, share) : [])),
     ...results.map((other) => result(state, other, share)),
     marked(
       "task",
       { label: task.label, kind: task.kind },
-      [task.title, task.body, ...terms].filter(Boolean).join("\n\n"),
+      [task.title, task.body, ...termsOf(task)].filter(Boolean).join("\n\n"),
     ),
     ...notes.map((note) => describeNote(state, task, { ...note, text: clip(note.text, share) })),
   ].join("\n");
+}
+
+function termsOf({ kind, artifacts, check, checkout, outcome, generation }: Task): string[] {
+  const reviews = kind === "review";
+  const again = reviews
+    ? "This was reviewed before. Judge the work as it is now, and say whether each earlier finding is fixed."
+    : "This task was held before, and that work may be in place. Look at it and at the notes, then do what is left.";
+  return [
+    artifacts.length ? `Deliver: ${artifacts.join(", ")}` : "",
+    check ? `When you call it done, this is run for you and must pass: ${check}` : "",
+    checkout
+      ? `You work in a private checkout of the project${reviews ? " that holds the work under review" : ""}. Use relative paths, and do not commit or merge.`
+      : "",
+    (reviews ? outcome : generation > 1) ? again : "",
+  ];
 }
 
 /** A reviewer judges work against what was asked for. */
@@ -74,7 +84,11 @@ export function result(state: TreeState, task: Task, limit: number): string {
     limit,
     lookUp(task),
   );
-  return marked("result", { of: `${task.label} ${task.title}`, from, confidence }, text);
+  const about = {
+    ...(task.kind === "review" && { reviews: labelsOf(state, task.blockedOn) }),
+    ...(task.unmerged && { merged: "no" }),
+  };
+  return marked("result", { of: `${task.label} ${task.title}`, from, confidence, ...about }, text);
 }
 
 export function lookUp(task: Task): string {

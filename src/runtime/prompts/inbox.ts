@@ -2,7 +2,7 @@ import { mustPlan } from "../../core/activity.ts";
 import { clip } from "../../core/clip.ts";
 import { describeNote, marked } from "../../core/descriptions.ts";
 import { reportOf } from "../../core/jobs.ts";
-import { type InboxItem, nameOf, type Session, sessionOf, type TreeState, taskOf } from "../../core/state.ts";
+import { claimOf, type InboxItem, nameOf, type Session, sessionOf, type TreeState, taskOf } from "../../core/state.ts";
 import { assignment, identity, notice, standingNotices } from "./briefing.ts";
 import { digest } from "./digest.ts";
 
@@ -62,8 +62,12 @@ function renderItem(state: TreeState, session: Session, item: InboxItem, room: n
       const job = sessionOf(state, item.job);
       return marked("report", { from: job.name, on: job.job?.description ?? "" }, reportOf(job));
     }
-    case "plan":
-      return marked("plan", { from: nameOf(state, item.from), awaits: "review_plan" }, item.plan);
+    case "plan": {
+      const author = sessionOf(state, item.from);
+      const task = claimOf(state, author);
+      const about = task && { for: `${task.label} ${task.title}` };
+      return marked("plan", { from: author.name, awaits: "review_plan", ...about }, item.plan);
+    }
     case "note":
       if (item.task !== session.task) return "";
       return describeNote(state, taskOf(state, item.task), { ...item.note, text: clip(item.note.text, room) });

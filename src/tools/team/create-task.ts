@@ -12,11 +12,13 @@ export const taskInput = z.object({
   description: someProse.describe("All that its owner needs: goal, paths, constraints, how to verify"),
   kind: optional(z.enum(["task", "explore", "review"])),
   blocked_on: optional(listOf(label)).describe("Labels of tasks that must be done first. For a review: its subjects"),
-  artifacts: optional(listOf(z.string())).describe("Files or folders that it writes. They must exist when it is done"),
+  artifacts: optional(listOf(z.string())).describe(
+    "Files or folders that it writes. Others are kept out of them meanwhile, and they must exist when it is done",
+  ),
   check: optional(z.string()).describe("Shell command that must pass before it counts as done"),
-  assignee: optional(z.string()).describe("A named teammate"),
-  agent: optional(z.string()).describe("A role, instead of a copy of you"),
-  require_plan_approval: z.boolean().optional(),
+  assignee: optional(z.string()).describe("A teammate that you spawned"),
+  agent: optional(z.string()).describe("A role, instead of a copy of you. Usually omitted, whatever the kind"),
+  require_plan_approval: z.boolean().optional().describe("It changes nothing until its plan is approved"),
 });
 
 export async function draftOf(

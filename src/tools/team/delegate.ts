@@ -9,7 +9,7 @@ import { type Rule, someProse, type TeamContext } from "./team-context.ts";
 export const delegate = defineTool({
   name: "delegate",
   description:
-    "Hand one piece of work to a role and get its report. It sees only your prompt. Several calls in one reply run together; with background, you go on meanwhile.",
+    "Hand one piece of work to a role and get its report. It sees only your prompt, and costs a whole agent, so do small things yourself. Several calls in one reply run together; with background, you go on meanwhile.",
   effect: "records",
   input: z.object({
     agent: z.string(),

@@ -34,7 +34,7 @@ const input = z.object({
   status: optional(status),
   summary: optional(prose),
   confidence: optional(z.enum(["low", "medium", "high"])),
-  artifacts: optional(listOf(z.string())),
+  artifacts: optional(listOf(z.string())).describe("Paths that you wrote"),
   note: optional(prose),
   assignee: z.string().optional(),
 });
