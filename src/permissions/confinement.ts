@@ -79,7 +79,8 @@ function stateGlobs({ root, readable, stateHome }: Caller): string[] {
     if (kept.length === 0) return [folder, `${folder}/**`];
     if (kept.some((way) => way.length === 0)) return [];
     const names = [...new Set(kept.map(([name = ""]) => name))];
-    const others = `${folder}/(?!(?:${names.map((name) => name.replace(/[^\w-]/g, "\\$&")).join("|")})(?:\\/|$))*`;
+    // The extglob `!(name)` would also spare names that merely start with `name`.
+    const others = `${folder}/(?!(?:${names.map((name) => name.replace(/[^\w-]/g, "\\$&")).join("|")})(?![^/]))*`;
     const below = (name: string): string[][] => kept.filter((way) => way[0] === name).map((way) => way.slice(1));
     return [
       others,

@@ -112,15 +112,17 @@ export function matchesPath(pattern: PathPattern, path: string, effect: Effect, 
   const fold = (text: string): string => (restricts ? text.toLowerCase() : text);
   const fitsCharacter = (part: string | RegExp, character: string): boolean =>
     typeof part === "string"
-      ? fold(part) === character
-      : part.test(character) || (restricts && part.test(character.toUpperCase()));
+      ? fold(part) === fold(character)
+      : part.test(character) || (restricts && new RegExp(part, "iu").test(character));
 
   const starts = startsOf(pattern, effect, caller);
   if (restricts && floats && !starts.some((start) => isInside(start, path))) starts.push("/");
   return starts.some((start) =>
     [...new Set([path, inProject(path, caller)])].some((form) => {
-      const below = namesBelow(fold(start), fold(form));
-      return below && matchesWildcard(names, below, (part, name) => matchesWildcard(part, [...name], fitsCharacter));
+      const depth = namesBelow(fold(start), fold(form))?.length;
+      if (depth === undefined) return false;
+      const below = depth === 0 ? [] : form.split("/").slice(-depth);
+      return matchesWildcard(names, below, (part, name) => matchesWildcard(part, [...name], fitsCharacter));
     }),
   );
 }

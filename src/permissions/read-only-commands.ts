@@ -46,7 +46,6 @@ const READERS = new Map<string, Reader>(
     wc: { options: options("clmw") },
     sort: { options: options("fhknruV") },
     cut: { options: /^-(d.?|[cf][\d,-]*)$/ },
-    diff: { options: options("bquUw"), recursive: ALWAYS },
     grep: {
       options: options("ABCcEFhHiIlLmnoPqrsvwx", `${SEARCH_OPTIONS}|(include|exclude|exclude-dir)=.*`),
       operands: "search",
@@ -87,7 +86,7 @@ export function readingOf({ words }: ShellCommand): ReadOnlyUse | undefined {
   if (!reader) return undefined;
 
   const args = words.slice(nameLength);
-  const isOption = (arg: ShellWord): boolean => arg.value.startsWith("-");
+  const isOption = (arg: ShellWord): boolean => /^-./s.test(arg.value);
   const operands = args.filter((arg) => !isOption(arg));
   const given = args.filter(isOption).map((arg) => arg.value);
   // After `--`, a word that looks like an option is a file.
@@ -97,7 +96,7 @@ export function readingOf({ words }: ShellCommand): ReadOnlyUse | undefined {
     plain:
       words.every((word) => word.form === "fixed") &&
       optionsEndLast &&
-      given.every((option) => reader.options.test(option)) &&
+      given.every((option) => option === "--" || reader.options.test(option)) &&
       (name !== "cd" || operands.length === 1),
     recursive: !!reader.recursive?.test(given.join(" ")),
   };

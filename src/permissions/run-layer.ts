@@ -103,9 +103,9 @@ function allowsLine(rules: Rule[], shell: ShellCall, call: Call, policy: Policy,
   // A bare `< file` or `$(< file)` reads with no command that a rule could speak for.
   if (!readsOpen && shell.line.redirects.some(({ kind }) => kind === "read")) return false;
   const plain = orPlain && readsOpen ? plainnessIn(shell, call, policy) : () => false;
-  return (
-    (orPlain || commands.length > 0) && commands.every((command) => plain(command) || allowsCommand(rules, command))
-  );
+  const ruled = (command: ShellCommand): boolean => allowsCommand(rules, command);
+  const onlyReads = orPlain && call.files.every(({ kind }) => kind === "read");
+  return (onlyReads || commands.some(ruled)) && commands.every((command) => plain(command) || ruled(command));
 }
 
 /** Whether a line does nothing but read. Which files it may read is a separate question. */
