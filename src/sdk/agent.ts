@@ -2,8 +2,8 @@ import type { LanguageModel } from "../models/models.ts";
 import type { Tool } from "../tools/tool.ts";
 import { Cast } from "./cast.ts";
 import type { SessionOptions } from "./options.ts";
-import type { RunResult } from "./result.ts";
-import { type SendOptions, Session } from "./session.ts";
+import type { RunResult, SendOptions } from "./result.ts";
+import { Session } from "./session.ts";
 
 export interface AgentOptions {
   name?: string;
@@ -34,11 +34,9 @@ export class Agent {
     const own = role === undefined && (name ?? instructions ?? tools) !== undefined ? (name ?? "agent") : undefined;
     if (own) {
       const prompt = instructions ?? "";
-      cast.addRole(
-        { name: own, description, prompt, source: "code", tools: null, disallowedTools: [], hidden: true },
-        tools,
-      );
+      cast.addRole({ name: own, description, prompt, source: "code", tools: null, disallowedTools: [], hidden: true });
     }
+    cast.sharedTools = tools ?? [];
     cast.leader = {
       role: own ?? role,
       model: cast.nameFor(model),
@@ -51,11 +49,11 @@ export class Agent {
   /** Goes on with a stored session, with a follow-up `message` if one is given. */
   async resume<Structured = unknown>(
     sessionId: string,
-    { message, ...options }: SessionOptions & SendOptions<Structured> & { message?: string } = {},
+    { message, signal, outputSchema, ...options }: SessionOptions & SendOptions<Structured> & { message?: string } = {},
   ): Promise<RunResult<Structured>> {
     const session = this.session(undefined, { ...options, sessionId });
-    return (message === undefined ? session.resume(options) : session.send(message, options)).finally(() =>
-      session.close(),
-    );
+    return (
+      message === undefined ? session.resume({ signal, outputSchema }) : session.send(message, { signal, outputSchema })
+    ).finally(() => session.close());
   }
 }

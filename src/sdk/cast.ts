@@ -5,21 +5,27 @@ import type { Tool } from "../tools/tool.ts";
 /** What a program defines in code for one session: roles, which are journalled, and functions, which are not. */
 export class Cast {
   readonly roles: Role[] = [];
-  readonly tools = new Map<string, Tool[]>();
+  /** The tools that every role inherits, as far as its own rules let it. */
+  sharedTools: Tool[] = [];
+  readonly #tools = new Map<string, Tool[]>();
   readonly models = new Map<string, LanguageModel>();
   /** The root's role and the run's models. What is absent comes from settings, or from the stored session. */
   leader: { role?: string; model?: string; teammateModel?: string; baseUrl?: string } = {};
 
   get hasFunctions(): boolean {
-    return this.tools.size + this.models.size > 0;
+    return this.sharedTools.length + this.#tools.size + this.models.size > 0;
   }
 
   /** Adds a role, or replaces the one of that name. */
   addRole(role: Role, tools: Tool[] = []): void {
     const earlier = this.roles.findIndex(({ name }) => name === role.name);
     this.roles.splice(earlier === -1 ? this.roles.length : earlier, 1, role);
-    if (tools.length) this.tools.set(role.name, tools);
-    else this.tools.delete(role.name);
+    if (tools.length) this.#tools.set(role.name, tools);
+    else this.#tools.delete(role.name);
+  }
+
+  toolsByRole(roles: Role[]): Map<string, Tool[]> {
+    return new Map(roles.map(({ name }) => [name, [...this.sharedTools, ...(this.#tools.get(name) ?? [])]]));
   }
 
   /** The name that the journal knows a model by. The same program gives the same names in each process. */

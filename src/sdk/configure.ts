@@ -21,18 +21,7 @@ import type { Catalogue } from "../store/catalogue.ts";
 import type { Cast } from "./cast.ts";
 import { homesOf } from "./homes.ts";
 import type { SessionOptions } from "./options.ts";
-
-/** How a session's next run will go. */
-export interface Setup {
-  config: RunConfig;
-  /** Where the leader's model came from, such as `from settings`. */
-  whyModel: string;
-  /** What the user's and the project's files hold that was skipped, and that was left out for want of trust. */
-  problems: Problem[];
-  untrusted: Problem[];
-  definitions: Definitions;
-  settings: Settings;
-}
+import type { Setup } from "./setup.ts";
 
 export interface Sources {
   cwd: string | null;

@@ -1,5 +1,7 @@
 import { join, resolve } from "node:path";
+import { UsageError } from "../core/usage-error.ts";
 import { Runtime } from "../runtime/runtime.ts";
+import type { Catalogue, TreeRow } from "../store/catalogue.ts";
 import { openStore } from "../store/store.ts";
 import { homesOf } from "./homes.ts";
 import type { StoreOptions } from "./options.ts";
@@ -36,4 +38,15 @@ export async function connect({ store, env }: StoreOptions): Promise<Connection>
       await runtime.store.close();
     },
   };
+}
+
+export async function findSession(catalogue: Catalogue, reference: string): Promise<TreeRow> {
+  const matches = await catalogue.sessionsStartingWith(reference.trim().toLowerCase());
+  const roots = matches.filter(({ session, tree }) => session === tree);
+  const trees = [...new Set((roots.length ? roots : matches).map(({ tree }) => tree))];
+  if (trees.length > 1)
+    throw new UsageError(`"${reference}" fits several sessions: ${trees.slice(0, 5).join(", ")}. Give more of the id.`);
+  const tree = trees[0] === undefined ? undefined : await catalogue.tree(trees[0]);
+  if (!tree) throw new UsageError(`There is no session "${reference}". \`teamloom sessions\` lists them.`);
+  return tree;
 }

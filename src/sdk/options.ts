@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { type Budget, type Isolation, MAX_TEAM_SIZE, type TeamMode } from "../core/config.ts";
-import { UsageError } from "../core/usage-error.ts";
 import type { Definitions } from "../definitions/definitions.ts";
-import { parseMode, parseRule } from "../permissions/rule.ts";
+import { parseMode } from "../permissions/rule.ts";
 import type { Confirm, Host, LiveEvent } from "../runtime/host.ts";
-import { describeIssues } from "../tools/tool.ts";
+import { callback, checked, count, rules } from "./checked.ts";
 
 export interface StoreOptions {
   /** A SQLite file or `:memory:`. Default: `teamloom.db` in `$TEAMLOOM_HOME`. */
@@ -48,6 +47,8 @@ export interface SessionOptions extends StoreOptions {
   agentDirs?: string[];
   /** Lets the project's own files widen access: always, or as far as `teamloom trust` has recorded. */
   trust?: boolean | "recorded";
+  /** Also loads the user's own roles, skills, instructions and Claude Code settings, as the CLI does. */
+  personalFiles?: boolean;
   /** Definitions besides those in files. `Agent`'s `role` can name one of the roles. */
   define?: Partial<Omit<Definitions, "instructions">>;
   /** Variables for shell commands. If given, they are also all that an MCP server's `${VAR}` can name. */
@@ -59,15 +60,20 @@ export interface SessionOptions extends StoreOptions {
   onEvent?: (event: LiveEvent) => void;
 }
 
-const count = z.int().positive();
-const rules = z.array(
-  z.string().superRefine((text, context) => {
-    const rule = parseRule(text);
-    if ("problem" in rule) context.addIssue(rule.problem);
-  }),
-);
+const variables = z.record(z.string(), z.string());
 
-const schema = z.object({
+const schema = z.strictObject({
+  store: z.string().min(1),
+  env: z.custom((value) => typeof value === "object" && value !== null, "expected an object"),
+  sessionId: z.string().min(1),
+  confirm: z.union([z.literal("wait"), callback], { error: 'expected a function or "wait"' }),
+  trust: z.literal([true, false, "recorded"]),
+  personalFiles: z.boolean(),
+  define: z.looseObject({}),
+  variables,
+  secrets: variables,
+  network: z.object({ allowsPrivate: callback }),
+  onEvent: callback,
   team: z.strictObject({ mode: z.enum(["auto", "on", "off"]), size: count.max(MAX_TEAM_SIZE) }).partial(),
   maxParallelTasks: count,
   maxDepth: z.int().min(0).max(10),
@@ -90,6 +96,5 @@ const schema = z.object({
 });
 
 export function checkOptions(options: SessionOptions): void {
-  const { error } = schema.partial().safeParse(options);
-  if (error) throw new UsageError(`Wrong option: ${describeIssues(error)}`);
+  checked("option", schema.partial(), options);
 }

@@ -2,12 +2,15 @@ import type { RunStatus } from "../core/events.ts";
 import type { TreeState } from "../core/state.ts";
 import type { Usage } from "../core/usage.ts";
 import { type RunView, runView } from "../core/views.ts";
+import type { LiveEvent } from "../runtime/host.ts";
+import type { Schema } from "./schemas.ts";
 
 /** What a tree has spent. `costUsd` is `null` when the price of any call is unknown. */
 export type Spending = Omit<Usage, "costUsd" | "unpricedCalls"> & { costUsd: number | null };
 
 export interface RunResult<Structured = unknown> {
   sessionId: string;
+  runId: string;
   status: RunStatus;
   /** Why the run is not `completed`. */
   reason: string | null;
@@ -23,13 +26,31 @@ export interface RunResult<Structured = unknown> {
 
 export function resultOf(state: TreeState): RunResult<never> {
   const { status, reason, output, denied } = runView(state);
-  const { costUsd, unpricedCalls, ...counts } = state.usage;
   return {
     sessionId: state.id,
+    runId: runIdOf(state.id, state.runSeq),
     status,
     reason,
     output,
-    usage: { ...counts, costUsd: unpricedCalls ? null : costUsd },
+    usage: spendingOf(state.usage),
     denied,
   };
 }
+
+/** A run is named by its tree and its first event. */
+export function runIdOf(tree: string, seq: number): string {
+  return `${tree}:${seq}`;
+}
+
+export function spendingOf({ costUsd, unpricedCalls, ...counts }: Usage): Spending {
+  return { ...counts, costUsd: unpricedCalls ? null : costUsd };
+}
+
+export interface SendOptions<Structured = unknown> {
+  /** Aborting cancels the run. */
+  signal?: AbortSignal;
+  /** A zod or JSON schema that the answer must match. A wrong answer is sent back twice. */
+  outputSchema?: Schema<Structured>;
+}
+
+export type StreamEvent<Structured = unknown> = LiveEvent | ({ type: "result" } & RunResult<Structured>);

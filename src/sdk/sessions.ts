@@ -10,7 +10,7 @@ import type { Catalogue, TreeQuery, TreeRow } from "../store/catalogue.ts";
 import type { CommandResult } from "../store/command-table.ts";
 import type { EventQuery } from "../store/journal.ts";
 import type { Diff } from "../workspace/history/spans.ts";
-import { type Connection, connect } from "./connection.ts";
+import { type Connection, connect, findSession } from "./connection.ts";
 import { homesOf } from "./homes.ts";
 import type { StoreOptions } from "./options.ts";
 import { type BoardReport, boardReport, type UsageReport, usageReport } from "./reports.ts";
@@ -148,17 +148,6 @@ export class Sessions {
   close(): Promise<void> {
     return this.#connection.release();
   }
-}
-
-export async function findSession(catalogue: Catalogue, reference: string): Promise<TreeRow> {
-  const matches = await catalogue.sessionsStartingWith(reference.trim().toLowerCase());
-  const roots = matches.filter(({ session, tree }) => session === tree);
-  const trees = [...new Set((roots.length ? roots : matches).map(({ tree }) => tree))];
-  if (trees.length > 1)
-    throw new UsageError(`"${reference}" fits several sessions: ${trees.slice(0, 5).join(", ")}. Give more of the id.`);
-  const tree = trees[0] === undefined ? undefined : await catalogue.tree(trees[0]);
-  if (!tree) throw new UsageError(`There is no session "${reference}". \`teamloom sessions\` lists them.`);
-  return tree;
 }
 
 function summaryOf({ key, id, title, cwd, status, usage, holder, createdAt, updatedAt }: TreeRow): SessionSummary {
