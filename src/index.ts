@@ -9,4 +9,5 @@ export type { SessionOptions } from "./sdk/options.ts";
 export type { RunResult, SendOptions, StreamEvent } from "./sdk/result.ts";
 export type { Session } from "./sdk/session.ts";
 export { Sessions } from "./sdk/sessions.ts";
+export type { Setup } from "./sdk/setup.ts";
 export { type ToolOptions, tool } from "./sdk/tool.ts";

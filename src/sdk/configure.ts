@@ -11,6 +11,7 @@ import { type Role, sameName } from "../core/role.ts";
 import { derivedId } from "../core/state.ts";
 import type { Usage } from "../core/usage.ts";
 import { UsageError } from "../core/usage-error.ts";
+import { BUILT_IN_ROLES } from "../definitions/built-in-roles.ts";
 import type { Definitions, Problem } from "../definitions/definitions.ts";
 import { loadProject, type Project } from "../definitions/project.ts";
 import { findRole } from "../definitions/roles.ts";
@@ -23,6 +24,8 @@ import { homesOf } from "./homes.ts";
 import type { SessionOptions } from "./options.ts";
 import type { Setup } from "./setup.ts";
 
+export type { Setup };
+
 export interface Sources {
   cwd: string | null;
   cast: Cast;
@@ -31,6 +34,8 @@ export interface Sources {
   /** For a session that is continued. */
   stored?: { config: RunConfig; usage: Usage };
 }
+
+const BUILT_IN: Definitions = { roles: [...BUILT_IN_ROLES], instructions: [], skills: [], hooks: [], mcpServers: {} };
 
 /** Each choice is the caller's, else what the session remembers, else the role's, else from settings, else the default. */
 export async function configure(sources: Sources): Promise<Setup> {
@@ -44,11 +49,8 @@ export async function configure(sources: Sources): Promise<Setup> {
   const { project, trusted } = await loadTrusted(sources);
   const { settings, problems, untrusted } = project;
   const frozen = before && options.trust !== true ? await catalogue.thaw<Definitions>(before.definitions) : undefined;
-  const definitions = withRoles(
-    frozen ?? withDefined(project.definitions, options.define),
-    project.definitions.roles,
-    sources,
-  );
+  const found = options.builtInOnly ? BUILT_IN : project.definitions;
+  const definitions = withRoles(frozen ?? withDefined(found, options.define), found.roles, sources);
 
   const role = leaderRole(definitions.roles, cast.leader.role ?? before?.agent ?? "default");
   const fromRole = role.name === before?.agent ? undefined : role;

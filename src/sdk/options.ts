@@ -49,6 +49,8 @@ export interface SessionOptions extends StoreOptions {
   trust?: boolean | "recorded";
   /** Also loads the user's own roles, skills, instructions and Claude Code settings, as the CLI does. */
   personalFiles?: boolean;
+  /** Takes no roles, instructions, skills, hooks or MCP servers from files. Settings still apply. */
+  builtInOnly?: boolean;
   /** Definitions besides those in files. `Agent`'s `role` can name one of the roles. */
   define?: Partial<Omit<Definitions, "instructions">>;
   /** Variables for shell commands. If given, they are also all that an MCP server's `${VAR}` can name. */
@@ -69,6 +71,7 @@ const schema = z.strictObject({
   confirm: z.union([z.literal("wait"), callback], { error: 'expected a function or "wait"' }),
   trust: z.literal([true, false, "recorded"]),
   personalFiles: z.boolean(),
+  builtInOnly: z.boolean(),
   define: z.looseObject({}),
   variables,
   secrets: variables,
