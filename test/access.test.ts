@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -78,6 +78,25 @@ describe("approvals", () => {
     await session.send("Go.");
     expect(heard(leader.requests[2])).toMatch(/Not on a Friday[\s\S]*no terminal/);
     expect(existsSync(join(home, "a")) || existsSync(join(home, "b"))).toBe(false);
+  });
+
+  test("a yes covers only what the person was shown, not where a link leads by then", async () => {
+    const asked = [];
+    const { session, dir, home } = await team({
+      permissions: { mode: "ask" },
+      confirm({ what, contained }) {
+        if (asked.push([what.includes("a link to"), contained]) > 1) return false;
+        symlinkSync(join(home, "outside"), join(dir, "a.txt"));
+        return true;
+      },
+      leader: [write("a.txt"), says("Done.")],
+    });
+    await session.send("Go.");
+    expect(asked).toEqual([
+      [false, true],
+      [true, false],
+    ]);
+    expect(existsSync(join(home, "outside"))).toBe(false);
   });
 
   test("a yes for the project holds for its next session", async () => {

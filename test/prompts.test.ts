@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { SUMMARISER } from "../src/runtime/prompts/recap.ts";
 import { calls, type ScriptedModel, says } from "../src/testing.ts";
-import { done, heard, latch, parts, spawn, task, taskIn, team } from "./team.fixture.ts";
+import { done, heard, latch, noSandbox, parts, spawn, task, taskIn, team } from "./team.fixture.ts";
 
 type Cast = Parameters<typeof team>[0];
 
@@ -208,6 +208,17 @@ describe("a model can tell from its request alone", () => {
     const { leader, mate } = await play(RUNS["an explore round"]());
     expect(leader.requests[2].last).toMatch(/T1 Try LRU.*merged="no"[\s\S]*kind "decision"/);
     expect(mate.requests.at(-1)?.opening).toContain("holds the work under review");
+  });
+
+  test("the day, what its shell may do, and how tasks share the workspace", async () => {
+    const systemOf = async (cast: Partial<Cast>) =>
+      (await play({ leader: [says("Hi.")], ...cast })).leader.requests[0].system;
+    const usual = await systemOf({});
+    expect(usual).toMatch(/Today is \w+ \w+ \d+ \d{4}\. [\s\S]*All work in one folder/);
+    expect(usual).toContain(noSandbox ? "may need the user's approval" : "no network unless");
+    expect(await systemOf({ settings: { sandbox: { enabled: false } } })).toContain("may need the user's approval");
+    expect(await systemOf({ isolation: "worktree" })).toContain("Each task works in a private checkout");
+    expect(await systemOf({ permissions: { mode: "plan" } })).toContain("This run is read-only");
   });
 
   test("which task a plan is for", async () => {

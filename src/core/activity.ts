@@ -42,6 +42,7 @@ export function roundIsOn(state: TreeState, board: Board): boolean {
 /** Whether there is something in a session's inbox that it should be woken for. */
 export function isCalledFor(state: TreeState, session: Session): boolean {
   if (session.crew?.mode === "collaborate" && openJobsOf(state, session).length) return false;
+  if (session.kind === "root" && openJobsOf(state, session).some(({ job }) => job?.ahead)) return false;
   // A root that has answered, or that the host program never gave an input, hears only from the user.
   if (session.kind === "root" && session.turn === "none" && !session.parked) {
     return hasWordFromUser(session) || session.inbox.some(({ kind }) => kind === "prompt");

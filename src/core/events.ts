@@ -33,6 +33,8 @@ export interface Job {
   reportsTo: "call" | "inbox" | "host";
   /** A `Team`'s member: it answers in its own way, and does not count towards depth. */
   member?: boolean;
+  /** It comes with a message of the user's, which the root reads only once this job has ended. */
+  ahead?: boolean;
   maxTurns?: number;
   /** A token allowance shared by the jobs with the same key. */
   cap?: { key: string; tokens: number };
@@ -166,6 +168,8 @@ export interface Request {
   rules: string[];
   wider?: string[];
   plan?: string;
+  /** Nothing that it would do reaches past the workspace or the sandbox. */
+  contained?: boolean;
 }
 
 type ApprovalEvent =

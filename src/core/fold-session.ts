@@ -135,7 +135,7 @@ function create(state: TreeState, event: EventOf<"session.created">): void {
   state.live.add(session);
   teamOf(state, session)?.members.push(session);
   if (spec.job) state.jobs.set(spec.job.key, session);
-  if (parent && delegated && spec.job?.reportsTo !== "host") {
+  if (parent && delegated && spec.job?.reportsTo !== "host" && !spec.job?.ahead) {
     state.delegated++;
     parent.allowance.jobs++;
   }

@@ -34,8 +34,8 @@ export function fold(state: TreeState, event: StoredEvent): void {
       return;
     }
     case "approval.requested": {
-      const { approval: id, session, callId, what, rules, wider, plan, at } = event;
-      state.approvals.set(id, { id, session, callId, what, rules, wider, plan, status: "pending", createdAt: at });
+      const { type: _type, seq: _seq, approval: id, at, ...request } = event;
+      state.approvals.set(id, { ...request, id, status: "pending", createdAt: at });
       return;
     }
     case "approval.answered":

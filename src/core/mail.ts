@@ -8,7 +8,7 @@ import { wouldCloseCycle } from "./waits.ts";
 
 /** A board's member by name or id. Its leader also answers to `leader`. */
 export function findMember(board: Board, name: string): Session | undefined {
-  const member = [board.leader, ...board.members].find((one) => one.id === name || sameName(one.name, name));
+  const member = [board.leader, ...board.members].findLast((one) => one.id === name || sameName(one.name, name));
   return member ?? (sameName(name, "leader") ? board.leader : undefined);
 }
 

@@ -21,7 +21,8 @@ export function shortfallsOf(state: TreeState, board: Board): string[] {
   const undecided = board.tasks.filter(
     ({ kind, status, finishedSeq = 0 }) => kind === "explore" && status === "done" && finishedSeq > decided,
   );
-  if (undecided.length) shortfalls.push(`no decision covers ${undecided.map(({ label }) => label).join(", ")}`);
+  if (undecided.length && !leader.crew)
+    shortfalls.push(`no decision covers ${undecided.map(({ label }) => label).join(", ")}`);
   if (state.config.team.mode === "on" && !leader.crew && !board.worked) {
     shortfalls.push("team mode is on, but no teammate has done any work");
   }

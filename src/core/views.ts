@@ -99,6 +99,8 @@ export interface ApprovalView {
   rules: string[];
   wider?: string[];
   plan?: string;
+  /** Nothing that it would do reaches past the workspace or the sandbox. */
+  contained?: boolean;
   status: Approval["status"];
   reason?: string;
   created_at: string;
@@ -228,7 +230,7 @@ export function postView({ id, kind, text, tasks, board, by, at }: Post): PostVi
 }
 
 export function approvalView(state: TreeState, approval: Approval): ApprovalView {
-  const { id, session, what, rules, wider, plan, status, reason, createdAt } = approval;
+  const { id, session, what, rules, wider, plan, contained, status, reason, createdAt } = approval;
   const name = nameOf(state, session);
   return {
     approval_id: id,
@@ -238,6 +240,7 @@ export function approvalView(state: TreeState, approval: Approval): ApprovalView
     rules,
     wider,
     plan,
+    contained,
     status,
     reason,
     created_at: createdAt,

@@ -22,6 +22,13 @@ export interface ProjectOptions {
   agentDirs?: string[];
   /** Deny rules of the run that no file holds, so that instructions cannot import what they hide. */
   deny?: string[];
+  /** `false` leaves out `~/.claude`, `~/.a3s`, and all of the state home but its settings. */
+  personalFiles?: boolean;
+  /**
+   * For other people's sessions on a server. The operator's settings then grant and run nothing, and nothing personal
+   * or above the workspace is read.
+   */
+  hosted?: boolean;
   /** What the project may use to widen access: what `trustProject` recorded, everything, or nothing. */
   trust: "recorded" | "all" | "none";
 }
@@ -40,6 +47,8 @@ interface Origins {
   a3s: Origin;
   teamloom: Origin;
   project?: Origin;
+  personal: boolean;
+  hosted: boolean;
 }
 
 /** Reads the user's and the project's files. A fault in settings that cannot safely be skipped is a `UsageError`. */
@@ -65,7 +74,7 @@ async function load(
   findings: Findings,
 ): Promise<Pick<Project, "settings" | "definitions">> {
   const origins = originsOf(options, findings);
-  const { claude, teamloom, project } = origins;
+  const { claude, teamloom, project, personal, hosted } = origins;
   const { settings, hooks, mcpServers, agentDirs } = mergeSettings(await readSettings(origins));
   const givenDirs = (options.agentDirs ?? []).map((folder) => givenAgentDir(folder, origins));
   if (!project) {
@@ -77,18 +86,21 @@ async function load(
   }
 
   const { policy } = settings;
-  policy.allow = [...new Set([...policy.allow, ...alwaysAllowed({ cwd: project.root, stateHome: options.stateHome })])];
+  const always = hosted ? [] : alwaysAllowed({ cwd: project.root, stateHome: options.stateHome });
+  policy.allow = [...new Set([...policy.allow, ...always])];
   const roles = await loadRoles([...foldersNamed("agents", origins, project), ...agentDirs, ...givenDirs], mcpServers);
   const skills = await loadSkills(foldersNamed("skills", origins, project));
   for (const role of roles) resolveSkills(role, skills, findings);
+  const written = instructionSources(project).filter(({ path }) => !hosted || isInside(project.root, path));
   const instructions = loadInstructions(
-    [within(claude, "CLAUDE.md"), within(teamloom, "AGENTS.md"), ...instructionSources(project)],
+    [...(personal ? [within(claude, "CLAUDE.md"), within(teamloom, "AGENTS.md")] : []), ...written],
     { rules: [...policy.deny, ...policy.ask, ...(options.deny ?? [])], project, stateHome: teamloom.root },
   );
   return { settings, definitions: { roles, instructions, skills, mcpServers: Object.fromEntries(mcpServers), hooks } };
 }
 
-function originsOf({ cwd, stateHome, userHome }: Omit<ProjectOptions, "trust">, findings: Findings): Origins {
+function originsOf(options: Omit<ProjectOptions, "trust">, findings: Findings): Origins {
+  const { cwd, stateHome, userHome, personalFiles = true, hosted = false } = options;
   if (cwd !== null && !isFolder(cwd)) throw new UsageError(`${cwd} is not a folder.`);
   const home = realPath(userHome);
   const teamloom = new Origin("user", realPath(stateHome), home, findings);
@@ -96,15 +108,17 @@ function originsOf({ cwd, stateHome, userHome }: Omit<ProjectOptions, "trust">, 
     claude: teamloom.at(join(home, ".claude")),
     a3s: teamloom.at(join(home, ".a3s")),
     teamloom,
+    personal: personalFiles && !hosted,
+    hosted,
     ...(cwd !== null && { project: new Origin("project", realPath(cwd), home, findings) }),
   };
 }
 
-async function readSettings({ claude, teamloom, project }: Origins): Promise<SettingsFile[]> {
+async function readSettings({ claude, teamloom, project, personal, hosted }: Origins): Promise<SettingsFile[]> {
   const own: SettingsSource = { ...within(teamloom, "settings.json"), format: "teamloom" };
   const sources: SettingsSource[] = project
     ? [
-        { ...within(claude, "settings.json"), format: "claude" },
+        ...(personal ? [{ ...within(claude, "settings.json"), format: "claude" } as const] : []),
         own,
         { ...within(project, ".mcp.json"), format: "mcp" },
         { ...within(project, ".claude/settings.json"), format: "claude" },
@@ -122,12 +136,24 @@ async function readSettings({ claude, teamloom, project }: Origins): Promise<Set
     const key = `${format} ${realPath(path)}`;
     if (!files.has(key)) files.set(key, (await import("./settings-file.ts")).readSettingsFile(source));
   }
-  return [...files.values()];
+  return [...files.values()].map((file) => (hosted && file.origin === teamloom ? withoutGrants(file) : file));
 }
 
-function foldersNamed(name: string, { claude, a3s, teamloom }: Origins, project: Origin): Source[] {
+function withoutGrants(file: SettingsFile): SettingsFile {
+  const {
+    permissions,
+    sandbox: _sandbox,
+    hooks: _hooks,
+    mcpServers: _servers,
+    agentDirs: _dirs,
+    ...kept
+  } = file.written;
+  return { ...file, written: { ...kept, permissions: { deny: permissions?.deny, ask: permissions?.ask } } };
+}
+
+function foldersNamed(name: string, { claude, a3s, teamloom, personal }: Origins, project: Origin): Source[] {
   const folders = [
-    ...[claude, a3s, teamloom].map((origin) => within(origin, name)),
+    ...(personal ? [claude, a3s, teamloom] : []).map((origin) => within(origin, name)),
     ...[".claude", ".a3s", ".teamloom"].map((folder) => within(project, join(folder, name))),
   ].filter(({ path }) => exists(path));
   const reals = folders.map(({ path }) => realPath(path));

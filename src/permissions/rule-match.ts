@@ -20,7 +20,8 @@ export function toolOf(access: Access): string {
 /** Whether the rule speaks of a tool at all, whatever stands in its parentheses. */
 export function isAbout(rule: Rule, tool: string, { effect, toolList }: Reading): boolean {
   if (rule.name === "*") return !SHELL_RIGHTS.includes(tool);
-  if (/^mcp__/i.test(rule.name)) return namesMcpTool(rule.name.toLowerCase(), tool.toLowerCase(), effect);
+  if (/^mcp__/i.test(rule.name))
+    return namesMcpTool(rule.name.toLowerCase().replace(/[^\w*-]/g, "_"), tool.toLowerCase(), effect);
   if (rule.tools.includes(tool) || nameKey(rule.name) === nameKey(tool)) return true;
   const family = [READ_TOOLS, WRITE_TOOLS].find((tools) => tools.includes(tool));
   const headsFamily = rule.tools.includes(family === READ_TOOLS ? "read" : "edit");

@@ -7,6 +7,8 @@ import { Refusal } from "../core/refusal.ts";
 import { lineageOf, type OpenCall, taskServedBy } from "../core/state.ts";
 import type { Access, Caller } from "../permissions/access.ts";
 import { decide } from "../permissions/decide.ts";
+import { isInside } from "../permissions/path-pattern.ts";
+import { isProtected } from "../permissions/places.ts";
 import { pathsNamed } from "../permissions/shell-files.ts";
 import type { Rule } from "../tools/team/team-context.ts";
 import { hookVerdict } from "./hook-calls.ts";
@@ -35,8 +37,8 @@ export async function authorise(
 ): Promise<Rule | undefined> {
   const { state } = actor;
   const asks: Request[] = [];
+  const caller = callerOf(actor, place);
   for (const access of accesses) {
-    const caller = callerOf(actor, place);
     const ruling = decide(await withRealPaths(access, caller, place), state.config.policy, caller);
     if (ruling.verdict === "deny") throw new Refusal(ruling.reason);
     if (ruling.verdict === "ask") asks.push(ruling);
@@ -44,7 +46,8 @@ export async function authorise(
     const holder = leaseHolder(state, [place.workspace.nameOf(access.realPath)], taskServedBy(state, actor.session));
     if (holder) throw new Refusal(describeLease(state, holder));
   }
-  if (approved) return undefined;
+  if (approved && stillAsApproved(actor, call.id, asks)) return undefined;
+  const contained = accesses.every((access) => isContained(access, caller));
 
   const hooks = await hookVerdict(actor, {
     hook_event_name: "PreToolUse",
@@ -55,13 +58,30 @@ export async function authorise(
   if (hooks?.block) throw new Refusal(`A hook refused this call: ${hooks.block}`);
   if (hooks?.permission === "ask") {
     const what = asks[0]?.what ?? `call ${tool} with ${oneLine(JSON.stringify(call.input), 2000)}`;
-    return ask(actor, call.id, { what, rules: [] });
+    return ask(actor, call.id, { what, rules: [], contained });
   }
   // A hook's yes stands in for an allow rule, so it does not outrank what no rule could grant.
   const open = hooks?.permission === "allow" ? asks.filter(({ rules }) => !rules.length) : asks;
   if (!open.length) return undefined;
   const rules = open.every(({ rules }) => rules.length) ? open.flatMap(({ rules }) => rules) : [];
-  return ask(actor, call.id, { what: open.map(({ what }) => what).join(" and "), rules, wider: open[0]?.wider });
+  return ask(actor, call.id, {
+    what: open.map(({ what }) => what).join(" and "),
+    rules,
+    wider: open[0]?.wider,
+    contained,
+  });
+}
+
+/** While a call waited, a symlink may have come to lead it somewhere that the user was not told of. */
+function stillAsApproved({ state, session }: Actor, callId: string, asks: Request[]): boolean {
+  const answered = [...state.approvals.values()].findLast((one) => one.session === session.id && one.callId === callId);
+  return asks.every(({ what }) => answered?.what.includes(what));
+}
+
+function isContained(access: Access, caller: Caller): boolean {
+  if (access.kind === "shell") return caller.sandboxed && !access.network && !access.unsandboxed;
+  if (!("path" in access)) return true;
+  return [access.path, access.realPath].every((end) => isInside(caller.root, end) && !isProtected(end, caller));
 }
 
 export function ask({ stage, state, session }: Actor, callId: string, request: Request): Rule {

@@ -96,7 +96,7 @@ export class Kits {
 
   async #assemble(session: Session, modelName: string, coordination: AnyTool[]): Promise<Kit> {
     const { definitions, settings, env } = this.#host;
-    const { policy, team } = this.#state.config;
+    const { policy, team, isolation } = this.#state.config;
     const role = findRole(definitions.roles, session.role);
     if (!role) throw new Error(`The role "${session.role}" is not defined any more.`);
     const [model, served] = await Promise.all([this.models.get(modelName), this.#servedTools(role)]);
@@ -124,12 +124,13 @@ export class Kits {
 
     const room = Math.min(30_000, Math.max(2000, Math.floor((model.inputLimit * CHARS_PER_TOKEN) / 8)));
     const names = new Set(tools.map(({ name }) => name));
+    const workspace = await this.#workplace?.main();
     const standing = {
       role,
       part: partOf(this.#state, session),
       ...team,
       tools: names,
-      hasWorkspace: Boolean(this.#workplace),
+      workspace: workspace && { sandboxed: workspace.sandboxed, permissions: policy.mode, isolation },
       room,
     };
     const system = systemPrompt(standing, definitions);
@@ -138,17 +139,22 @@ export class Kits {
   }
 
   async #servedTools(role: Role): Promise<AnyTool[]> {
-    const { definitions, variables, secrets, network } = this.#host;
-    const env = variables ? { ...variables, ...secrets } : { ...this.#host.env, ...secrets };
+    const { definitions, env, secrets, network } = this.#host;
+    const variables = { ...(this.#host.variables ?? env), ...secrets };
     const shared = Object.entries(definitions.mcpServers).flatMap(([name, server]) => (server.shared ? name : []));
     const names = [...shared, ...(role.mcpServers ?? [])];
     if (!names.length || !this.#workplace) return [];
-    this.#servers ??= this.#workplace
-      .main()
-      .then(
-        (workspace) =>
-          new McpServers({ servers: definitions.mcpServers, env, workspace, network, onProblem: this.#report }),
-      );
+    this.#servers ??= this.#workplace.main().then(
+      (workspace) =>
+        new McpServers({
+          servers: definitions.mcpServers,
+          env,
+          variables,
+          workspace,
+          network,
+          onProblem: this.#report,
+        }),
+    );
     return (await this.#servers).toolsOf(names);
   }
 }

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import type { Event, RunStatus, StoredEvent } from "../core/events.ts";
 import { schedule } from "../core/schedule.ts";
 import { isTeammate, type Session, type TreeState } from "../core/state.ts";
@@ -35,6 +36,8 @@ export class Run implements Driver {
   readonly #asking: Asking;
   readonly #loops = new Map<Session, Loop>();
   #finish: (failure?: { error: unknown }) => void = () => {};
+  /** Runs work inside the run's span, whoever's event set it off. */
+  #inSpan = AsyncLocalStorage.snapshot();
   #over = false;
   #due = true;
 
@@ -79,7 +82,9 @@ export class Run implements Driver {
     for (let move = schedule(state, attended); move.length; move = schedule(state, attended)) this.tree.append(move);
     this.#due = false;
     if (this.#over) return;
-    for (const session of state.live) if (session.running && !this.#loops.has(session)) void this.#runLoop(session);
+    for (const session of state.live) {
+      if (session.running && !this.#loops.has(session)) void this.#inSpan(() => this.#runLoop(session));
+    }
 
     const loops = [...this.#loops.values()];
     if (loops[0]?.pausing && loops.every(({ pausing }) => pausing)) this.end("paused", loops[0].pausing);
@@ -106,6 +111,7 @@ export class Run implements Driver {
   }
 
   async #last(): Promise<TreeState> {
+    this.#inSpan = AsyncLocalStorage.snapshot();
     const { kits, workplace, host } = this.#stage;
     const stallMs = 1000 * (host.settings.team.stallSeconds ?? STALL_SECONDS);
     const watchdog = setInterval(() => this.#reportStalls(stallMs), stallMs / 10);

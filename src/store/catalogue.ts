@@ -80,6 +80,18 @@ export class Catalogue {
     return Object.fromEntries(kinds.map((kind) => [kind, ofKind(kind)])) as { [K in Kind]: Views[K][] };
   }
 
+  /** The jobs of any tree that finished under a key with this prefix, which is made of letters, digits and dashes. */
+  async finishedJobs(keyPrefix: string): Promise<Views["session"][]> {
+    const rows = await this.#db
+      .selectFrom("views")
+      .select("data")
+      .where("kind", "=", "session")
+      .where("data", "like", `%"job":{"key":"${keyPrefix}%`)
+      .orderBy("key")
+      .execute();
+    return rows.map(({ data }): Views["session"] => JSON.parse(data)).filter(({ state }) => state === "finished");
+  }
+
   /** Stores a run's definitions once for all the trees that share them, and gives their key. */
   async freeze(definitions: object): Promise<string> {
     const body = JSON.stringify(definitions);

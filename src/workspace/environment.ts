@@ -54,3 +54,18 @@ function namePattern(names: string[]): RegExp {
   const alternatives = names.join(" ").replace(/[^\w* ]/g, "\\$&");
   return new RegExp(`^(${alternatives.replaceAll("*", ".*").replaceAll(" ", "|")})$`);
 }
+
+/**
+ * Hands variables to a command without the programs that confine it seeing them, since a name such as `LD_PRELOAD`
+ * would steer those. They travel under other names, and not as arguments, which any user of the machine can read.
+ */
+export function setInside(variables: Record<string, string>): { argv: string[]; env: Record<string, string> } {
+  const entries = Object.entries(variables);
+  const odd = entries.find(([name]) => !/^[A-Za-z_]\w*$/.test(name));
+  if (odd) throw new Error(`"${odd[0]}" cannot be the name of a variable.`);
+  const steps = entries.map(([name]) => `export ${name}="$TEAMLOOM_SET_${name}"; unset TEAMLOOM_SET_${name}; `);
+  return {
+    argv: entries.length ? ["/bin/sh", "-c", `${steps.join("")}exec "$@"`, "teamloom"] : [],
+    env: Object.fromEntries(entries.map(([name, value]) => [`TEAMLOOM_SET_${name}`, value])),
+  };
+}

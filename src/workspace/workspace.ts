@@ -6,7 +6,7 @@ import { isAbsolute, join, relative, resolve } from "node:path";
 import { Refusal } from "../core/refusal.ts";
 import type { Confinement } from "../permissions/access.ts";
 import { type CommandOptions, type CommandResult, runCommand } from "./command.ts";
-import { type Environment, inheritedEnvironment } from "./environment.ts";
+import { type Environment, inheritedEnvironment, setInside } from "./environment.ts";
 import { newOutputFile } from "./output.ts";
 import { isWithin, type Location, realPathOf } from "./paths.ts";
 import { type Launched, Processes, type ProcessRecord } from "./processes.ts";
@@ -22,7 +22,7 @@ export interface WorkspaceOptions {
   /** The owner's environment. Commands inherit an allow-list of it, and the names in `passEnv`. */
   env: Environment;
   passEnv: string[];
-  /** Set for every command, as it is. */
+  /** Set for every command, once it is confined. */
   extraEnv?: Record<string, string>;
   processes: ProcessRecord;
 }
@@ -48,6 +48,12 @@ interface Shared {
   closing: AbortController;
 }
 
+/** An agent could lay one out with file tools, and even `git status` runs the programs that its configuration names. */
+const NO_BARE_REPOSITORIES = {
+  GIT_CONFIG_COUNT: "1",
+  GIT_CONFIG_KEY_0: "safe.bareRepository",
+  GIT_CONFIG_VALUE_0: "explicit",
+};
 const MAX_PATH_LENGTH = 4_096;
 /** A command is one argument of the shell, and Linux takes none of 128 KiB. */
 const MAX_COMMAND_BYTES = 120_000;
@@ -163,8 +169,13 @@ export class Workspace {
       signal,
     });
     try {
-      const argv = [...(enclosure?.argv ?? []), shellOn(env.PATH ?? ""), "-c", command];
-      const launch = { argv, cwd: this.root, env: { ...env, ...enclosure?.env, ...options.env } };
+      const extra = setInside(this.#options.extraEnv ?? {});
+      const argv = [...(enclosure?.argv ?? []), ...extra.argv, shellOn(env.PATH ?? ""), "-c", command];
+      const launch = {
+        argv,
+        cwd: this.root,
+        env: { ...env, ...(enclosure?.env ?? NO_BARE_REPOSITORIES), ...extra.env, ...options.env },
+      };
       return await runCommand(processes, launch, options, outputDir);
     } finally {
       enclosure?.release();
@@ -172,8 +183,8 @@ export class Workspace {
   }
 
   #environment(network: boolean): Record<string, string> {
-    const { env, passEnv, extraEnv } = this.#options;
-    return { HOME: this.#home, ...inheritedEnvironment(env, passEnv, network), ...extraEnv };
+    const { env, passEnv } = this.#options;
+    return { HOME: this.#home, ...inheritedEnvironment(env, passEnv, network) };
   }
 }
 

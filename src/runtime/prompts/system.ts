@@ -12,7 +12,6 @@ export interface Standing {
   mode: TeamMode;
   size: number;
   tools: ReadonlySet<string>;
-  hasWorkspace: boolean;
   workspace?: Surroundings;
   /** Characters that each list or included file may take. */
   room: number;
@@ -71,13 +70,13 @@ const CREW: Record<Crew["mode"], string> = {
 };
 
 export function systemPrompt(standing: Standing, definitions: Definitions): string {
-  const { role, part, tools, hasWorkspace, workspace, room } = standing;
+  const { role, part, tools, workspace, room } = standing;
   const preloaded = definitions.skills.filter(({ name }) => role.skills?.includes(name));
-  const instructions = hasWorkspace ? definitions.instructions : [];
+  const instructions = workspace ? definitions.instructions : [];
   const hearsFromAgents = part === "teammate" || part === "child" || tools.has("create_task") || tools.has("delegate");
   return [
     role.prompt,
-    hasWorkspace && WORKSPACE,
+    workspace && WORKSPACE,
     workspace && surroundingsSection(workspace, tools),
     (hearsFromAgents || role.crew) && MARKS,
     role.crew ? crewSection(role.crew, definitions.roles, room) : partSection(standing),

@@ -21,8 +21,9 @@ import { ChildTransport } from "./child-transport.ts";
 import { HttpTransport, STREAM_LOST } from "./http-transport.ts";
 
 export interface ConnectionOptions {
-  /** What `${VAR}` refers to. A server's process does not inherit it. */
+  /** Holds the proxy settings, and what `${VAR}` refers to unless `variables` is given. No server inherits it. */
   env: NodeJS.ProcessEnv;
+  variables?: NodeJS.ProcessEnv;
   workspace: Pick<Workspace, "root" | "start">;
   /** Keeps HTTP servers to public addresses. Without it, any address is reached. */
   network?: Network;
@@ -149,10 +150,10 @@ export class Connection {
   }
 
   #expand(text: string): string {
-    const { env, workspace } = this.#options;
+    const { env, variables = env, workspace } = this.#options;
     const lookUp = (name: string): string | undefined => {
       if (name === "CLAUDE_PROJECT_DIR") return workspace.root;
-      const value = env[name];
+      const value = variables[name];
       if (value && value.length >= MIN_SECRET_LENGTH) this.#secrets.set(value, name);
       return value;
     };

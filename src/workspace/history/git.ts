@@ -11,6 +11,7 @@ export interface GitCall {
   config?: Record<string, string>;
   /** Exit codes other than 0 that are an answer and not a failure. */
   answers?: number[];
+  signal?: AbortSignal;
 }
 
 export interface GitResult {
@@ -47,7 +48,13 @@ export function git(args: string[], call: GitCall): Promise<GitResult> {
     ...call.env,
   };
   return new Promise((resolve, reject) => {
-    const options = { cwd: call.cwd, env, encoding: "buffer", maxBuffer: MAX_OUTPUT_BYTES } as const;
+    const options = {
+      cwd: call.cwd,
+      env,
+      signal: call.signal,
+      encoding: "buffer",
+      maxBuffer: MAX_OUTPUT_BYTES,
+    } as const;
     const child = execFile("git", [...config, ...args], options, (error, output, warnings) => {
       const code = error ? error.code : 0;
       if (typeof code === "number" && (code === 0 || call.answers?.includes(code)))
