@@ -83,7 +83,7 @@ function move(
   context: TeamContext,
 ): Verdict | undefined {
   const { state, session } = context;
-  const leads = session === board.leader;
+  const leads = task.board === session.id;
   if (leads && status === "dropped") return dropTask(state, task, session.id);
   if (leads && (assignee || (assignee === "" && task.assignee && !note))) {
     const reassigned = reassignTask(state, board, task, assignee, session.id);
