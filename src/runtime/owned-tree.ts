@@ -1,11 +1,13 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { ChangedViews } from "../core/changed-views.ts";
-import type { Event, StoredEvent } from "../core/events.ts";
+import type { Event, RunStatus, StoredEvent } from "../core/events.ts";
 import { fold } from "../core/fold.ts";
 import type { TreeState } from "../core/state.ts";
 import type { Batch } from "../store/journal.ts";
 import type { Lease } from "../store/leases.ts";
 import type { Store } from "../store/store.ts";
+import type { ProcessRecord } from "../workspace/processes.ts";
+import type { Tenure } from "./tenure.ts";
 
 /** What drives a tree hears of each stage that its events pass through. */
 export interface Driver {
@@ -24,18 +26,24 @@ export class OwnedTree {
   readonly state: TreeState;
   readonly lease: Lease;
   readonly store: Store;
+  readonly tenure: Tenure;
   driver: Driver | undefined;
+  /** Stored together with the event that names them. */
+  definitions: object | undefined;
   redact: ((event: Event) => Event) | undefined;
   readonly #views: ChangedViews;
   #birth: Batch["birth"];
   #events: StoredEvent[] = [];
   #answers: Batch["answers"] = [];
+  #storedStatus: RunStatus | undefined;
   #gathering = false;
   #stored: Promise<void> = Promise.resolve();
 
-  constructor(store: Store, lease: Lease, state: TreeState, birth?: Batch["birth"]) {
-    this.store = store;
-    this.lease = lease;
+  constructor(tenure: Tenure, state: TreeState, birth?: Batch["birth"]) {
+    this.tenure = tenure;
+    this.store = tenure.store;
+    this.lease = tenure.lease;
+    tenure.onLost = (error) => this.driver?.broken(error);
     this.state = state;
     this.#birth = birth;
     this.#views = new ChangedViews(state);
@@ -44,6 +52,14 @@ export class OwnedTree {
   /** Whether the store knows this tree yet. */
   get born(): boolean {
     return this.#birth === undefined;
+  }
+
+  /** Where a workspace records this tree's processes, so that none outlives the lease. */
+  get processes(): ProcessRecord {
+    return {
+      started: (identity) => this.#stored.then(() => this.tenure.adopt(identity)),
+      ended: (identity) => this.tenure.forget(identity),
+    };
   }
 
   /** `answer` is the result of the command that these events carry out. */
@@ -65,8 +81,13 @@ export class OwnedTree {
   }
 
   /** Resolves when all that was appended so far is stored. */
-  committed(): Promise<void> {
+  stored(): Promise<void> {
     return this.#stored;
+  }
+
+  /** Like `stored`, and the lease still holds: a process may have been frozen since its last commit. */
+  committed(): Promise<void> {
+    return this.#stored.then(() => this.tenure.confirm());
   }
 
   async #store(): Promise<void> {
@@ -77,7 +98,9 @@ export class OwnedTree {
     }
     this.#gathering = false;
     const [events, answers] = [this.#events.splice(0), this.#answers.splice(0)];
-    const { seq, status, usage } = this.state;
+    const { seq, status, usage, config } = this.state;
+    const frozen = events.some(({ type }) => type === "run.configured") ? this.definitions : undefined;
+    this.tenure.throwIfLost();
     const views = this.#views.take();
     await this.store.journal.append({
       lease: this.lease,
@@ -85,9 +108,11 @@ export class OwnedTree {
       events,
       views,
       answers,
-      head: { seq, status, usage },
+      head: { seq, usage, status: status === this.#storedStatus ? undefined : status },
+      definitions: frozen && { key: config.definitions, frozen },
     });
     this.#birth = undefined;
+    this.#storedStatus = status;
     this.driver?.committed(events);
   }
 }

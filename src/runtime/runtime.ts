@@ -8,15 +8,24 @@ import { emptyTree, type TreeState } from "../core/state.ts";
 import { UsageError } from "../core/usage-error.ts";
 import type { Verdict } from "../core/verdict.ts";
 import type { CommandResult } from "../store/command-table.ts";
-import { LEASE_MS, LeaseLost } from "../store/leases.ts";
+import { LEASE_MS } from "../store/leases.ts";
 import type { Store } from "../store/store.ts";
 import { currentProcess } from "../workspace/process-identity.ts";
 import type { Host } from "./host.ts";
 import { OwnedTree } from "./owned-tree.ts";
 import type { Run } from "./run.ts";
 import { takeOver } from "./takeover.ts";
+import { now, renew, Tenure } from "./tenure.ts";
 
 const POLL_MS = 40;
+const RENEW_MS = LEASE_MS / 5;
+
+/** Some process holds the tree, perhaps only for a moment. */
+export class AlreadyRunning extends UsageError {
+  constructor(id: string) {
+    super(`Session ${id} is already running. Follow it with \`teamloom events --follow\`, or cancel it.`);
+  }
+}
 
 export interface Start {
   id: string;
@@ -34,8 +43,8 @@ export class Runtime {
   readonly #trees = new Map<string, OwnedTree>();
   readonly #runs = new Map<string, Run>();
   readonly #turns = new Map<string, Promise<unknown>>();
-  /** Commands that are carried out, but whose results may not be readable yet. */
-  readonly #obeyed = new Set<string>();
+  /** The trees that take commands, each with the ids of those that it has carried out. */
+  readonly #obeying = new Map<OwnedTree, Set<string>>();
   #watching: AbortController | undefined;
 
   constructor(store: Store) {
@@ -60,6 +69,7 @@ export class Runtime {
       const tree = birth ? this.#create(id, birth) : await this.#acquire(id);
       try {
         tree.redact = host.secrets && redactor(host.secrets);
+        tree.definitions = host.definitions;
         tree.append(birth?.opening ?? []);
         const verdict = open(tree.state, false);
         if (!verdict.ok) throw new UsageError(verdict.text);
@@ -70,7 +80,7 @@ export class Runtime {
       }
       const run = new Run(tree, host, () => this.#release(tree));
       this.#runs.set(id, run);
-      await tree.committed();
+      await tree.stored();
       return run;
     });
   }
@@ -81,15 +91,12 @@ export class Runtime {
     if (run?.active) {
       const { ok, text, events } = obey(run.tree.state, command);
       run.tree.append(events);
-      await run.tree.committed();
+      await run.tree.stored();
       return { ok, text };
     }
     const posted = await this.store.commands.post(id, command);
     for (;;) {
-      await this.#inTurn(id, async () => {
-        const tree = this.#trees.has(id) ? undefined : await this.#tryAcquire(id);
-        if (tree) await this.#drain().finally(() => this.#release(tree));
-      });
+      if (!this.#trees.has(id)) await this.#inTurn(id, () => this.#standIn(id));
       const result = await this.store.commands.collect(posted);
       if (result) return result;
       await sleep(POLL_MS / 4);
@@ -99,7 +106,7 @@ export class Runtime {
   /** Does something with a tree that is not running, and keeps it from starting meanwhile. */
   holding<Result>(id: string, work: (tree: OwnedTree) => Promise<Result>): Promise<Result> {
     return this.#inTurn(id, async () => {
-      if (this.#runs.get(id)?.active) throw stillRunning(id);
+      if (this.#runs.get(id)?.active) throw new AlreadyRunning(id);
       await this.#runs.get(id)?.done.catch(() => {});
       const tree = await this.#acquire(id);
       return work(tree).finally(() => this.#release(tree));
@@ -123,9 +130,14 @@ export class Runtime {
     return result;
   }
 
+  async #standIn(id: string): Promise<void> {
+    const tree = this.#trees.has(id) ? undefined : await this.#tryAcquire(id);
+    if (tree) await this.#drain().finally(() => this.#release(tree));
+  }
+
   #create(id: string, { config, title }: NonNullable<Start["birth"]>): OwnedTree {
-    const lease = { tree: id, owner: this.#owner, epoch: 1 };
-    return this.#keep(new OwnedTree(this.store, lease, emptyTree(id, config), { cwd: config.cwd, title }));
+    const tenure = new Tenure(this.store, { tree: id, owner: this.#owner, epoch: 1 }, now());
+    return this.#keep(new OwnedTree(tenure, emptyTree(id, config), { cwd: config.cwd, title }));
   }
 
   async #tryAcquire(id: string): Promise<OwnedTree | undefined> {
@@ -135,60 +147,53 @@ export class Runtime {
 
   async #acquire(id: string): Promise<OwnedTree> {
     const tree = await this.#tryAcquire(id);
-    if (!tree) throw stillRunning(id);
+    if (!tree) throw new AlreadyRunning(id);
     return tree;
   }
 
   #keep(tree: OwnedTree): OwnedTree {
     this.#trees.set(tree.state.id, tree);
+    this.#obeying.set(tree, new Set());
     if (!this.#watching) {
       this.#watching = new AbortController();
-      this.#watch(this.#watching.signal).catch(() => {});
+      void repeat(POLL_MS, this.#watching.signal, () => this.#drain());
+      void repeat(RENEW_MS, this.#watching.signal, () => this.#renew());
     }
     return tree;
   }
 
   async #release(tree: OwnedTree): Promise<void> {
-    this.#trees.delete(tree.state.id);
-    if (!this.#trees.size) {
-      this.#watching?.abort();
-      this.#watching = undefined;
-    }
+    this.#obeying.delete(tree);
     try {
-      await tree.committed().finally(() => this.store.leases.release(tree.lease));
-      if (!this.#trees.size) this.store.tidy();
+      await tree.stored();
     } finally {
+      // A lease that cannot be given back lapses.
+      await this.store.leases.release(tree.lease).catch(() => {});
+      this.#trees.delete(tree.state.id);
       this.#runs.delete(tree.state.id);
+      if (!this.#trees.size) {
+        this.#watching?.abort();
+        this.#watching = undefined;
+        this.store.tidy();
+      }
     }
   }
 
-  async #watch(signal: AbortSignal): Promise<never> {
-    for (let renewed = Date.now(); ; ) {
-      await sleep(POLL_MS, undefined, { signal });
-      // A store that is away for a moment is tried again. If it stays away, the next append says so.
-      await this.#drain().catch(() => {});
-      if (Date.now() - renewed < LEASE_MS / 4) continue;
-      renewed = Date.now();
-      await this.#renew().catch(() => {});
-    }
-  }
-
-  async #renew(): Promise<void> {
-    const trees = [...this.#trees.values()].filter(({ born }) => born);
-    const kept = await this.store.leases.renew(this.#owner);
-    for (const tree of trees) if (!kept.has(tree.state.id)) tree.driver?.broken(new LeaseLost());
+  #renew(): Promise<void> {
+    const tenures = [...this.#trees.values()].filter(({ born }) => born).map(({ tenure }) => tenure);
+    return renew(this.store, tenures);
   }
 
   async #drain(): Promise<void> {
-    const pending = await this.store.commands.pending(this.#owner);
-    for (const id of this.#obeyed) if (!pending.some((one) => one.id === id)) this.#obeyed.delete(id);
-    for (const { id, tree: treeId, command } of pending) {
-      const tree = this.#trees.get(treeId);
-      if (!tree || this.#obeyed.has(id)) continue;
-      this.#obeyed.add(id);
+    // For a tree that is taken during the query, the answer may hold commands which its last owner has carried out.
+    const held = new Map(this.#trees);
+    for (const { id, tree: treeId, command } of await this.store.commands.pending(this.#owner)) {
+      const tree = held.get(treeId);
+      const obeyed = tree && this.#obeying.get(tree);
+      if (!obeyed || obeyed.has(id)) continue;
+      obeyed.add(id);
       const { ok, text, events } = obey(tree.state, command);
       tree.append(events, { id, result: { ok, text } });
-      tree.committed().catch(() => this.#obeyed.delete(id));
     }
   }
 }
@@ -196,9 +201,10 @@ export class Runtime {
 async function commit(tree: OwnedTree, verdict: Verdict): Promise<void> {
   if (!verdict.ok) throw new UsageError(verdict.text);
   tree.append(verdict.events);
-  await tree.committed();
+  await tree.stored();
 }
 
-function stillRunning(id: string): UsageError {
-  return new UsageError(`Session ${id} is already running. Follow it with \`teamloom events --follow\`, or cancel it.`);
+/** A store that is away is tried again. If it stays away, the next append says so. */
+async function repeat(ms: number, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+  while (await sleep(ms, true, { signal }).catch(() => false)) await work().catch(() => {});
 }

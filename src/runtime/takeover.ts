@@ -3,18 +3,23 @@ import { emptyTree, type TreeState } from "../core/state.ts";
 import { UsageError } from "../core/usage-error.ts";
 import type { Holder } from "../store/leases.ts";
 import type { Store } from "../store/store.ts";
-import { isAlive, killGroup, type ProcessIdentity } from "../workspace/process-identity.ts";
+import { currentProcess, isAlive, killGroup, type ProcessIdentity } from "../workspace/process-identity.ts";
 import { OwnedTree } from "./owned-tree.ts";
+import { now, Tenure } from "./tenure.ts";
 
 /** Whether a tree has an owner that may still be working on it. */
 export function isHeld({ owner, expired }: Holder): boolean {
-  return owner !== null && !expired && isAlive(JSON.parse(owner)) !== "dead";
+  if (owner === null || expired) return false;
+  const identity: ProcessIdentity = JSON.parse(owner);
+  // Machines made from one image may share a name, so only a death under this very kernel cuts a lease short.
+  return identity.boot !== currentProcess().boot || isAlive(identity) !== "dead";
 }
 
 /** Takes a tree's lease, kills what its last owner left running, and folds its journal. Gives nothing if it is held. */
 export async function takeOver(store: Store, id: string, owner: string): Promise<OwnedTree | undefined> {
   const holder = await store.leases.holderOf(id);
   if (!holder) throw new UsageError(`There is no session ${id}.`);
+  const asked = now();
   const lease = isHeld(holder) && holder.owner !== owner ? undefined : await store.leases.take(id, owner, holder);
   if (!lease) return undefined;
   try {
@@ -22,14 +27,16 @@ export async function takeOver(store: Store, id: string, owner: string): Promise
       await killGroup(JSON.parse(identity) as ProcessIdentity);
       await store.leases.forgetProcess(identity);
     }
-    return new OwnedTree(store, lease, await foldJournal(store, id));
+    const tenure = new Tenure(store, lease, asked);
+    return new OwnedTree(tenure, await foldJournal(store, id, () => tenure.confirm()));
   } catch (error) {
     await store.leases.release(lease);
     throw error;
   }
 }
 
-export async function foldJournal(store: Store, id: string): Promise<TreeState> {
+/** `betweenPages` lets an owner keep its lease through a long journal. */
+export async function foldJournal(store: Store, id: string, betweenPages?: () => Promise<void>): Promise<TreeState> {
   let state: TreeState | undefined;
   for await (const events of store.journal.replay(id)) {
     for (const event of events) {
@@ -39,6 +46,7 @@ export async function foldJournal(store: Store, id: string): Promise<TreeState> 
       }
       if (state) fold(state, event);
     }
+    await betweenPages?.();
   }
   if (!state) throw new Error(`The journal of session ${id} is empty.`);
   return state;

@@ -1,10 +1,11 @@
-import { createHash } from "node:crypto";
 import type { Selectable } from "kysely";
 import type { RunStatus } from "../core/events.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Views } from "../core/views.ts";
-import { type Holder, holderIn, type Lease } from "./leases.ts";
+import { definitionsKey, dropUnusedDefinitions } from "./definitions.ts";
+import { HOLDER_COLUMNS, type Holder, holderIn, type Lease, LeaseLost } from "./leases.ts";
 import { type Database, keyOf, type Tables } from "./tables.ts";
+import type { Writer } from "./writer.ts";
 
 export interface TreeRow {
   /** Its place in the order of creation. */
@@ -28,17 +29,32 @@ export interface TreeQuery {
   limit: number;
 }
 
+const TREE_COLUMNS = [
+  "key",
+  "id",
+  "cwd",
+  "title",
+  "status",
+  "seq",
+  "usage",
+  "created_at",
+  "updated_at",
+  ...HOLDER_COLUMNS,
+] as const;
+
 /** What can be read about trees without folding them, and the definitions that they froze. */
 export class Catalogue {
   readonly #db: Database;
+  readonly #writer: Writer;
 
-  constructor(db: Database) {
+  constructor(db: Database, writer: Writer) {
     this.#db = db;
+    this.#writer = writer;
   }
 
   /** Newest first. */
   async trees({ cwd, status, before, limit }: TreeQuery): Promise<TreeRow[]> {
-    let query = this.#db.selectFrom("trees").selectAll().orderBy("key", "desc").limit(limit);
+    let query = this.#db.selectFrom("trees").select(TREE_COLUMNS).orderBy("key", "desc").limit(limit);
     if (cwd !== undefined) query = query.where("cwd", "=", cwd);
     if (status !== undefined) query = query.where("status", "=", status);
     if (before !== undefined) query = query.where("key", "<", before);
@@ -46,8 +62,19 @@ export class Catalogue {
   }
 
   async tree(id: string): Promise<TreeRow | undefined> {
-    const row = await this.#db.selectFrom("trees").selectAll().where("id", "=", id).executeTakeFirst();
+    const row = await this.#db.selectFrom("trees").select(TREE_COLUMNS).where("id", "=", id).executeTakeFirst();
     return row && treeRow(row);
+  }
+
+  /** The trees that are queued or running, whether or not anyone holds them, oldest first. */
+  async unfinished(): Promise<{ id: string; holder: Holder }[]> {
+    const rows = await this.#db
+      .selectFrom("trees")
+      .select(["id", ...HOLDER_COLUMNS])
+      .where("status", "in", ["queued", "running"])
+      .orderBy("key")
+      .execute();
+    return rows.map((row) => ({ id: row.id, holder: holderIn(row) }));
   }
 
   /** Some of the sessions whose id starts with a prefix, each with its tree. */
@@ -92,18 +119,8 @@ export class Catalogue {
     return rows.map(({ data }): Views["session"] => JSON.parse(data)).filter(({ state }) => state === "finished");
   }
 
-  /** Stores a run's definitions once for all the trees that share them, and gives their key. */
   async freeze(definitions: object): Promise<string> {
-    const body = JSON.stringify(definitions);
-    const hash = createHash("sha256").update(body).digest("hex");
-    const known = await this.#db.selectFrom("definitions").select("hash").where("hash", "=", hash).executeTakeFirst();
-    if (!known)
-      await this.#db
-        .insertInto("definitions")
-        .values({ hash, body })
-        .onConflict((row) => row.doNothing())
-        .execute();
-    return hash;
+    return definitionsKey(definitions);
   }
 
   async thaw<Frozen>(hash: string): Promise<Frozen> {
@@ -111,13 +128,18 @@ export class Catalogue {
     return JSON.parse((await query.executeTakeFirstOrThrow()).body);
   }
 
-  /** Deletes a tree with all its rows. Only its owner can. */
+  /** Deletes a tree with all its rows, and the definitions that no tree uses any more. Only its owner can. */
   async delete({ tree, epoch }: Lease): Promise<void> {
-    await this.#db.deleteFrom("trees").where("id", "=", tree).where("epoch", "=", epoch).execute();
+    const left = await this.#writer.write(async (tx) => {
+      await tx.deleteFrom("trees").where("id", "=", tree).where("epoch", "=", epoch).execute();
+      await dropUnusedDefinitions(tx);
+      return tx.selectFrom("trees").select("key").where("id", "=", tree).executeTakeFirst();
+    });
+    if (left) throw new LeaseLost();
   }
 }
 
-function treeRow(row: Selectable<Tables["trees"]>): TreeRow {
+function treeRow(row: Omit<Selectable<Tables["trees"]>, "definitions"> & { now: number }): TreeRow {
   const { key, id, cwd, title, seq, created_at: createdAt, updated_at: updatedAt } = row;
   const [status, usage] = [row.status as RunStatus, JSON.parse(row.usage)];
   return { key, id, cwd, title, status, seq, usage, createdAt, updatedAt, holder: holderIn(row) };

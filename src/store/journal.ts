@@ -3,8 +3,10 @@ import { EVENT_FORMAT, type RunStatus, type StoredEvent } from "../core/events.t
 import type { Usage } from "../core/usage.ts";
 import { UsageError } from "../core/usage-error.ts";
 import type { CommandResult } from "./command-table.ts";
-import { expiry, type Lease, LeaseLost } from "./leases.ts";
+import { keepDefinitions } from "./definitions.ts";
+import { EXPIRY, type Lease, LeaseLost } from "./leases.ts";
 import { type Database, keyOf } from "./tables.ts";
+import { chunks, type Writer } from "./writer.ts";
 
 /** What one tree stores in one transaction. */
 export interface Batch {
@@ -14,7 +16,10 @@ export interface Batch {
   events: StoredEvent[];
   views: ViewRow[];
   answers: { id: string; result: CommandResult }[];
-  head: { seq: number; status: RunStatus; usage: Usage };
+  /** `status` is indexed, so it is given only when it has changed. */
+  head: { seq: number; usage: Usage; status?: RunStatus };
+  /** With a batch that configures a run. */
+  definitions?: { key: string; frozen: object };
 }
 
 export interface EventQuery {
@@ -27,33 +32,21 @@ export interface EventQuery {
   types?: string[];
 }
 
-interface Waiting extends Batch {
-  resolve(): void;
-  reject(error: unknown): void;
-}
-
 const PAGE = 1000;
-/** Few distinct statements stay prepared, and none nears a database's limit on parameters. */
-const ROWS_PER_INSERT = 32;
 
-/** Every tree's events. Batches that arrive while one commit is under way share the next. */
+/** Every tree's events. */
 export class Journal {
   readonly #db: Database;
-  #queue: Waiting[] = [];
-  #writing = false;
+  readonly #writer: Writer;
 
-  constructor(db: Database) {
+  constructor(db: Database, writer: Writer) {
     this.#db = db;
+    this.#writer = writer;
   }
 
   /** Resolves once the batch is synced. It is refused whole, with `LeaseLost`, if the tree has another owner. */
-  append(batch: Batch): Promise<void> {
-    return new Promise((resolve, reject) => {
-      this.#queue.push({ ...batch, resolve, reject });
-      if (this.#writing) return;
-      this.#writing = true;
-      setImmediate(() => this.#writeQueue());
-    });
+  async append(batch: Batch): Promise<void> {
+    if (!(await this.#writer.write((tx, again) => write(tx, batch, again)))) throw new LeaseLost();
   }
 
   async read(
@@ -88,35 +81,21 @@ export class Journal {
       after = page.at(-1)?.seq;
     }
   }
-
-  async #writeQueue(): Promise<void> {
-    while (this.#queue.length) {
-      const group = this.#queue.splice(0);
-      try {
-        const stale = await this.#db.transaction().execute(async (tx) => {
-          const refused = new Set<Waiting>();
-          for (const batch of group) if (!(await write(tx, batch))) refused.add(batch);
-          return refused;
-        });
-        for (const batch of group) stale.has(batch) ? batch.reject(new LeaseLost()) : batch.resolve();
-      } catch (error) {
-        for (const batch of group) batch.reject(error);
-      }
-    }
-    this.#writing = false;
-  }
 }
 
-async function write(tx: Database, batch: Batch): Promise<boolean> {
+async function write(tx: Database, batch: Batch, again: boolean): Promise<boolean> {
   const tree = await advanceHead(tx, batch);
   if (tree === undefined) return false;
 
+  if (batch.definitions) await keepDefinitions(tx, batch.definitions.key, batch.definitions.frozen);
   for (const events of chunks(batch.events)) {
     const rows = events.map((event) => {
       const { seq, at, type, session = null, ...body } = event as StoredEvent & { session?: string };
       return { tree, seq, format: EVENT_FORMAT, type, session, at, body: JSON.stringify(body) };
     });
-    await tx.insertInto("events").values(rows).execute();
+    const insert = tx.insertInto("events").values(rows);
+    // Within an epoch, an event that has the same place is the same event.
+    await (again ? insert.onConflict((conflict) => conflict.doNothing()) : insert).execute();
   }
   for (const views of chunks(batch.views)) {
     await tx
@@ -138,26 +117,25 @@ async function write(tx: Database, batch: Batch): Promise<boolean> {
 }
 
 /** Gives the tree's key, or nothing if the lease is stale. */
-async function advanceHead(tx: Database, { lease, birth, head }: Batch): Promise<number | undefined> {
+async function advanceHead(tx: Database, { lease, birth, head, definitions }: Batch): Promise<number | undefined> {
   const now = new Date().toISOString();
-  const row = { seq: head.seq, status: head.status, usage: JSON.stringify(head.usage), updated_at: now };
+  const { seq, status } = head;
+  const row = { seq, status, usage: JSON.stringify(head.usage), definitions: definitions?.key, updated_at: now };
   const { tree: id, owner, epoch } = lease;
-  const query = birth
-    ? tx
-        .insertInto("trees")
-        .values({ id, ...birth, ...row, created_at: now, owner, epoch, expires_at: expiry() })
-        .onConflict((conflict) => conflict.doNothing())
-        .returning("key")
-    : tx
-        .updateTable("trees")
-        .set(row)
-        .where("id", "=", id)
-        .where("epoch", "=", epoch)
-        .where("owner", "=", owner)
-        .returning("key");
-  return (await query.executeTakeFirst())?.key;
-}
-
-function* chunks<Item>(items: Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += ROWS_PER_INSERT) yield items.slice(start, start + ROWS_PER_INSERT);
+  if (birth) {
+    await tx
+      .insertInto("trees")
+      .values({ id, ...birth, ...row, status: "queued", created_at: now, owner, epoch, expires_at: EXPIRY })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+  const advanced = await tx
+    .updateTable("trees")
+    .set(row)
+    .where("id", "=", id)
+    .where("epoch", "=", epoch)
+    .where("owner", "=", owner)
+    .returning("key")
+    .executeTakeFirst();
+  return advanced?.key;
 }

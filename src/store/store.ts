@@ -5,8 +5,9 @@ import { Journal } from "./journal.ts";
 import { Leases } from "./leases.ts";
 import { type Engine, migrate } from "./migrate.ts";
 import { JOURNAL_SCHEMA } from "./migrations.ts";
-import { openSqlite } from "./sqlite.ts";
+import { StoreError } from "./store-error.ts";
 import type { Database } from "./tables.ts";
+import { Writer } from "./writer.ts";
 
 export interface Store {
   db: Database;
@@ -20,29 +21,43 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Opens the store at a file path, or `:memory:`, and brings it up to date. */
-export async function openStore(location: string): Promise<Store> {
-  const { db, tidy } = await openSqlite(location).catch((error) => cannotOpen(location, error));
+/** How long a database that is locked or away is waited for. */
+const PATIENCE_MS = 15_000;
+
+/** Opens the store at a file path, `:memory:` or a `postgres://` URL, and brings it up to date. */
+export async function openStore(location: string, patienceMs = PATIENCE_MS): Promise<Store> {
+  const engine = /^postgres(ql)?:/.test(location) ? "postgres" : "sqlite";
+  const { db, tidy } = await connect(engine, location, patienceMs).catch((error) => refuse(engine, location, error));
   try {
-    await migrate(db, "sqlite", JOURNAL_SCHEMA);
+    await migrate(db, engine, JOURNAL_SCHEMA);
   } catch (error) {
     await db.destroy();
-    cannotOpen(location, error);
+    refuse(engine, location, error);
   }
+  const writer = new Writer(db, patienceMs);
   return {
     db,
-    engine: "sqlite",
-    journal: new Journal(db),
-    leases: new Leases(db),
-    commands: new CommandTable(db),
-    catalogue: new Catalogue(db),
+    engine,
+    journal: new Journal(db, writer),
+    leases: new Leases(db, writer),
+    commands: new CommandTable(db, writer),
+    catalogue: new Catalogue(db, writer),
     tidy,
-    close: () => db.destroy(),
+    close: () => writer.settled().then(() => db.destroy()),
   };
 }
 
-function cannotOpen(location: string, cause: unknown): never {
+async function connect(engine: Engine, location: string, patienceMs: number): Promise<Pick<Store, "db" | "tidy">> {
+  if (engine === "sqlite") return (await import("./sqlite.ts")).openSqlite(location, patienceMs);
+  return { db: await (await import("./postgres.ts")).openPostgres(location, patienceMs), tidy() {} };
+}
+
+/** A URL may hold a password, so neither it nor an error that might carry it is passed on. */
+function refuse(engine: Engine, location: string, cause: unknown): never {
   if (cause instanceof UsageError) throw cause;
+  const { message } = cause as Error;
+  if (cause instanceof StoreError) throw new UsageError(message);
+  if (engine === "postgres") throw new UsageError(`Cannot open the PostgreSQL database: ${message}.`);
   const advice = "Nothing in it was changed. Repair it or move it away, or set TEAMLOOM_HOME to another folder.";
-  throw new UsageError(`Cannot open the store at ${location}: ${(cause as Error).message}. ${advice}`, { cause });
+  throw new UsageError(`Cannot open the store at ${location}: ${message}. ${advice}`, { cause });
 }

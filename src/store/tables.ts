@@ -14,11 +14,14 @@ export interface Tables {
     updated_at: string;
     owner: string | null;
     epoch: number;
-    expires_at: string;
+    /** Milliseconds, as the database's function `now_ms()` counts them. */
+    expires_at: number;
+    /** The hash of those that its latest run froze. */
+    definitions: string | null;
   };
   events: { tree: number; seq: number; format: number; type: string; session: string | null; at: string; body: string };
   views: { key: Generated<number>; tree: number; kind: string; id: string; data: string };
-  commands: { id: string; tree: number; created_at: string; body: string; result: string | null };
+  commands: { key: Generated<number>; id: string; tree: number; body: string; result: string | null };
   processes: { tree: number; identity: string };
   definitions: { hash: string; body: string };
 }
