@@ -1,0 +1,5 @@
+import { byRank } from "./rank.js";
+
+export function top(players, count) {
+  return players.toSorted(byRank).slice(0, count);
+}
