@@ -197,11 +197,19 @@ describe("size", () => {
 describe("a model can tell from its request alone", () => {
   test("that a finished review may have failed, and that a task is being done again", async () => {
     const { leader, mate } = await play(RUNS["a reopened task"]());
-    expect(leader.requests[2].last).toMatch(/reviews="T1">\nFailed[\s\S]*reopen any task that one faults/);
+    expect(leader.requests[2].last).toMatch(/reviews="T1">\nFailed[\s\S]*if it found a fault, reopen/);
     const openings = (label: string) =>
       mate.requests.filter((request) => !request.step && taskIn(request) === label).map(heard);
     expect(openings("T1").map((text) => text.includes("held before"))).toEqual([false, true]);
     expect(openings("T2").map((text) => text.includes("reviewed before"))).toEqual([false, true]);
+  });
+
+  test("which files the work under review changed, even if its author names none", async () => {
+    const { mate } = await play({
+      leader: [[task("a"), task("b", { kind: "review", blocked_on: ["T1"] })], says("Posted."), says("Done.")],
+      mate: [[write("src/a.js", ""), done()], done()],
+    });
+    expect(mate.requests[1].opening).toContain("Its changes include: src/a.js");
   });
 
   test("that an approach is not merged until it is chosen, and how to choose it", async () => {

@@ -45,7 +45,7 @@ export function assignment(state: TreeState, task: Task, room: number): string {
   const share = Math.max(200, Math.floor(room / (results.length + notes.length + 1)));
 
   return [
-    ...before.flatMap((other) => (task.kind === "review" ? subject(other, share) : [])),
+    ...before.flatMap((other) => (task.kind === "review" ? subject(state, other, share) : [])),
     ...results.map((other) => result(state, other, share)),
     marked(
       "task",
@@ -71,9 +71,11 @@ function termsOf({ kind, artifacts, check, checkout, outcome, generation }: Task
   ];
 }
 
-/** A reviewer judges work against what was asked for. */
-function subject(task: Task, limit: number): string {
-  return marked("subject", { label: task.label }, clip(task.body, limit, lookUp(task)));
+/** A reviewer judges work against what was asked for, and no diff of a shared folder tells whose change is whose. */
+function subject(state: TreeState, task: Task, limit: number): string {
+  const written = [...state.deliverables.values()].filter((file) => file.task === task.id).map(({ path }) => path);
+  const files = written.length ? `\n\nIts changes include: ${written.join(", ")}` : "";
+  return marked("subject", { label: task.label }, clip(task.body + files, limit, lookUp(task)));
 }
 
 export function result(state: TreeState, task: Task, limit: number): string {

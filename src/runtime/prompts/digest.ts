@@ -32,7 +32,7 @@ export function digest(state: TreeState, leader: Session, room: number): string 
     news.length > shown.length ? ` ${news.length - shown.length} more updates do not fit here; see list_tasks.` : "";
   return [
     ...shown.map((item) => renderNews(state, board, item, limit)),
-    marked("runtime", {}, standing(state, board) + advice(state, news) + left),
+    marked("runtime", {}, standing(state, board) + advice(state, leader, news) + left),
   ]
     .filter(Boolean)
     .join("\n");
@@ -89,11 +89,11 @@ function standing(state: TreeState, board: Board): string {
 }
 
 /** "Done" on a review reads like a pass, and a weak leader would answer without looking further. */
-function advice(state: TreeState, news: InboxItem[]): string {
+function advice(state: TreeState, leader: Session, news: InboxItem[]): string {
   const kinds = news.flatMap((item) => (item.kind === "finished" ? taskOf(state, item.task).kind : []));
   return [
-    kinds.includes("review") ? " A review is done whatever its verdict: reopen any task that one faults." : "",
-    kinds.includes("explore")
+    kinds.includes("review") ? " Read each review: if it found a fault, reopen the task that it reviews." : "",
+    kinds.includes("explore") && !leader.crew
       ? ' When you can choose, call post with kind "decision" and the winners in task_ids.'
       : "",
   ].join("");
