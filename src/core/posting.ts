@@ -45,6 +45,8 @@ export function postTasks(state: TreeState, board: Board, by: Author, drafts: Ta
     });
     if (draft.kind === "review" && !draft.blockedOn.length) fault("A review needs its subject in blocked_on.");
 
+    if (draft.needsPlan && board.leader.crew) fault("This team reviews no plans. Leave require_plan_approval out.");
+
     const assignee = draft.assignee === undefined ? undefined : findMember(board, draft.assignee);
     const unfit = whyNotAssignable(board, draft.assignee);
     if (unfit) fault(unfit);

@@ -60,7 +60,7 @@ export class Models {
       ...(protocol.openModels ? [] : [{ providerId: endpoint.protocol }]),
     ];
     const [client, listing] = await Promise.all([
-      import("./transport.ts").then(({ fetchFor }) => protocol.connect(id, endpoint, fetchFor(endpoint.url, env))),
+      import("./transport.ts").then(({ clientAt }) => clientAt(endpoint, id, env)),
       this.#listing(name, endpoint.protocol === "ollama" ? FREE : catalogueListing(id, sellers)),
     ]);
     const backoff = backoffAt(endpoint.url, endpoint.key);

@@ -130,8 +130,8 @@ export const PROTOCOLS: Record<ProtocolName, Protocol> = {
       effort && /(^|\/)(gpt-(oss|[5-9])|o[1-9]|gemini-[3-9])/.test(id)
         ? { providerOptions: { openaiCompatible: { reasoningEffort: atMost("high", effort) } } }
         : {},
-    window: 128_000,
-    replyRoom: 16_384,
+    window: 131_072,
+    replyRoom: 8192,
     openModels: true,
   },
 };

@@ -1,7 +1,8 @@
 import { ReadableStream } from "node:stream/web";
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
-import { isLoopback } from "./endpoint.ts";
+import { type Endpoint, isLoopback } from "./endpoint.ts";
 import { ModelError } from "./model.ts";
+import { PROTOCOLS, type Protocol } from "./protocols.ts";
 import type { Env } from "./providers.ts";
 
 // Silence is judged by the reader of the stream, which knows a queue from a stall.
@@ -10,9 +11,24 @@ const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 /** By proxy settings, so that all trees share their connections. */
 const dispatchers = new Map<string, Dispatcher>();
 
+type Client = ReturnType<Protocol["connect"]>;
+
+const MAX_CLIENTS = 100;
+const clients = new Map<string, Client>();
+
+/** A provider's model object. Trees share it, since each new one builds and warms up its own response schemas. */
+export function clientAt(endpoint: Endpoint, id: string, env: Env): Client {
+  const proxies = proxiesOf(isLoopback(endpoint.url) ? {} : env);
+  const key = JSON.stringify([id, endpoint, proxies]);
+  if (clients.size >= MAX_CLIENTS) clients.clear();
+  const client =
+    clients.get(key) ?? PROTOCOLS[endpoint.protocol].connect(id, endpoint, fetchVia(dispatcherFor(proxies)));
+  clients.set(key, client);
+  return client;
+}
+
 /** As much of `fetch` as providers use, on undici's bare request API. It follows no redirect, as keys would go along. */
-export function fetchFor(baseUrl: string, env: Env): typeof fetch {
-  const dispatcher = dispatcherFor(isLoopback(baseUrl) ? {} : env);
+function fetchVia(dispatcher: Dispatcher): typeof fetch {
   return async (url, init) => {
     const { statusCode, headers, body } = await request(String(url), {
       dispatcher,
@@ -30,12 +46,17 @@ export function fetchFor(baseUrl: string, env: Env): typeof fetch {
   };
 }
 
-function dispatcherFor(env: Env): Dispatcher {
-  const proxies = {
+type Proxies = Record<"httpProxy" | "httpsProxy" | "noProxy", string>;
+
+function proxiesOf(env: Env): Proxies {
+  return {
     httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? "",
     httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? "",
     noProxy: env.no_proxy ?? env.NO_PROXY ?? "",
   };
+}
+
+function dispatcherFor(proxies: Proxies): Dispatcher {
   const key = JSON.stringify(proxies);
   try {
     const dispatcher =

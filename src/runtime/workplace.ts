@@ -160,7 +160,6 @@ export class Workplace {
     const probe = settings.sandbox.enabled ? await probeSandbox(env) : undefined;
     if (probe && "unavailable" in probe)
       this.#report(`Shell commands are not sandboxed, so they need approval. ${probe.unavailable}`);
-    const { store, state } = this.#tree;
     return new Workspace({
       root: this.#project,
       stateHome,
@@ -169,12 +168,7 @@ export class Workplace {
       env,
       passEnv: settings.sandbox.env,
       extraEnv: { ...variables, ...secrets },
-      processes: {
-        started: (identity) =>
-          this.#tree.committed().then(() => store.leases.recordProcess(state.id, JSON.stringify(identity))),
-        // A row that stays behind names a dead process, which the next owner passes over.
-        ended: (identity) => void store.leases.forgetProcess(JSON.stringify(identity)).catch(() => {}),
-      },
+      processes: this.#tree.processes,
     });
   }
 
