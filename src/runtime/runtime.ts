@@ -167,8 +167,7 @@ export class Runtime {
     try {
       await tree.stored();
     } finally {
-      // A lease that cannot be given back lapses.
-      await this.store.leases.release(tree.lease).catch(() => {});
+      await tree.tenure.end();
       this.#trees.delete(tree.state.id);
       this.#runs.delete(tree.state.id);
       if (!this.#trees.size) {

@@ -22,15 +22,15 @@ export async function takeOver(store: Store, id: string, owner: string): Promise
   const asked = now();
   const lease = isHeld(holder) && holder.owner !== owner ? undefined : await store.leases.take(id, owner, holder);
   if (!lease) return undefined;
+  const tenure = new Tenure(store, lease, asked);
   try {
     for (const identity of await store.leases.processesOf(id)) {
       await killGroup(JSON.parse(identity) as ProcessIdentity);
       await store.leases.forgetProcess(identity);
     }
-    const tenure = new Tenure(store, lease, asked);
     return new OwnedTree(tenure, await foldJournal(store, id, () => tenure.confirm()));
   } catch (error) {
-    await store.leases.release(lease);
+    await tenure.end();
     throw error;
   }
 }

@@ -29,6 +29,7 @@ export class Tenure {
   readonly #guarded = new Set<number>();
   #asked: Moment;
   #lost: LeaseLost | undefined;
+  #ended = false;
 
   constructor(store: Store, lease: Lease, asked: Moment) {
     this.store = store;
@@ -73,7 +74,14 @@ export class Tenure {
     for (const pid of this.#guarded) killAt(pid, asked.steady + KILL_MS).catch(() => {});
   }
 
+  /** Gives the lease back, after which it can be neither renewed nor lost. If the store is away, it lapses. */
+  async end(): Promise<void> {
+    this.#ended = true;
+    await this.store.leases.release(this.lease).catch(() => {});
+  }
+
   #lapsed(): boolean {
+    if (this.#ended) return false;
     const { wall, steady } = now();
     return Math.max(wall - this.#asked.wall, steady - this.#asked.steady) >= TRUSTED_MS;
   }
@@ -85,7 +93,7 @@ export class Tenure {
   }
 
   #lose(error: LeaseLost): void {
-    if (this.#lost) return;
+    if (this.#lost || this.#ended) return;
     this.#lost = error;
     this.onLost?.(error);
   }
