@@ -18,17 +18,16 @@ const clients = new Map<string, Client>();
 
 /** A provider's model object. Trees share it, since each new one builds and warms up its own response schemas. */
 export function clientAt(endpoint: Endpoint, id: string, env: Env): Client {
-  const proxies = proxiesOf(isLoopback(endpoint.url) ? {} : env);
-  const key = JSON.stringify([id, endpoint, proxies]);
+  const key = JSON.stringify([id, endpoint, proxiesOf(env)]);
   if (clients.size >= MAX_CLIENTS) clients.clear();
-  const client =
-    clients.get(key) ?? PROTOCOLS[endpoint.protocol].connect(id, endpoint, fetchVia(dispatcherFor(proxies)));
+  const client = clients.get(key) ?? PROTOCOLS[endpoint.protocol].connect(id, endpoint, fetchFor(endpoint.url, env));
   clients.set(key, client);
   return client;
 }
 
 /** As much of `fetch` as providers use, on undici's bare request API. It follows no redirect, as keys would go along. */
-function fetchVia(dispatcher: Dispatcher): typeof fetch {
+export function fetchFor(baseUrl: string, env: Env): typeof fetch {
+  const dispatcher = dispatcherFor(proxiesOf(isLoopback(baseUrl) ? {} : env));
   return async (url, init) => {
     const { statusCode, headers, body } = await request(String(url), {
       dispatcher,
