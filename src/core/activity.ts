@@ -43,9 +43,11 @@ export function roundIsOn(state: TreeState, board: Board): boolean {
 export function isCalledFor(state: TreeState, session: Session): boolean {
   if (session.crew?.mode === "collaborate" && openJobsOf(state, session).length) return false;
   if (session.kind === "root" && openJobsOf(state, session).some(({ job }) => job?.ahead)) return false;
-  // A root that has answered, or that the host program never gave an input, hears only from the user.
+  // A root that has answered hears only what is addressed to it. One that gave up, or that the host program never gave
+  // an input, hears only from the user.
   if (session.kind === "root" && session.turn === "none" && !session.parked) {
-    return hasWordFromUser(session) || session.inbox.some(({ kind }) => kind === "prompt");
+    const heard = session.history.length && !session.gaveUp ? ["prompt", "mail", "plan"] : ["prompt"];
+    return hasWordFromUser(session) || session.inbox.some(({ kind }) => heard.includes(kind));
   }
   if (hasWakingMail(session)) return true;
   const board = state.boards.get(session.id);

@@ -1,7 +1,7 @@
 import type { StoredEvent } from "./events.ts";
 import { ledgerKey } from "./fold-session.ts";
 import { boardLedBy, nameOf, type Session, sessionOf, type TreeState, taskOf } from "./state.ts";
-import { approvalView, postView, runView, sessionView, taskView, type Views } from "./views.ts";
+import { activityOf, approvalView, postView, runView, sessionView, taskView, type Views } from "./views.ts";
 
 export interface ViewRow {
   kind: keyof Views;
@@ -15,8 +15,12 @@ export class ChangedViews {
   readonly #state: TreeState;
   readonly #rows = new Map<string, () => ViewRow>();
 
+  /** What each session's row says it is doing. That also changes with what happens to others, in too many ways to list. */
+  readonly #doing = new WeakMap<Session, string>();
+
   constructor(state: TreeState) {
     this.#state = state;
+    for (const session of state.live) this.#doing.set(session, doingOf(state, session));
   }
 
   /** Call it right after the event is folded. */
@@ -44,9 +48,6 @@ export class ChangedViews {
       case "policy.widened":
       case "approval.missed":
         this.#run();
-        return;
-      case "mail.sent":
-        for (const id of event.to) this.#session(sessionOf(state, id));
         return;
       case "model.replied":
       case "model.consulted": {
@@ -79,6 +80,11 @@ export class ChangedViews {
   }
 
   take(): ViewRow[] {
+    for (const session of this.#state.live) {
+      const doing = doingOf(this.#state, session);
+      if (doing !== this.#doing.get(session)) this.#session(session);
+      this.#doing.set(session, doing);
+    }
     const rows = [...this.#rows.values()].map((row) => row());
     this.#rows.clear();
     return rows;
@@ -104,4 +110,8 @@ export class ChangedViews {
       this.#set("deliverable", path, () => ({ path, session_id: found.session, author, task_id: found.task }));
     }
   }
+}
+
+function doingOf(state: TreeState, session: Session): string {
+  return JSON.stringify([activityOf(state, session), session.task]);
 }

@@ -82,6 +82,8 @@ export function foldTask(state: TreeState, event: EventOf<`task.${string}`>): vo
       return;
     case "task.reopened":
       countRound(board);
+      // Should it be dropped again, that is news again.
+      for (const other of board.tasks) if (other.blockedOn.includes(task.id)) other.stranded = undefined;
       leave(state, task, "open");
       Object.assign(task, { owner: undefined, stranded: undefined, failures: event.failed ? task.failures + 1 : 0 });
       progress(board);

@@ -150,7 +150,8 @@ function deliver(session: Session, event: EventOf<"inbox.delivered">): void {
     Object.assign(session, { history: [], turnStart: 0, measured: undefined, brief: [], seen: new Map() });
   }
   for (const item of session.inbox) {
-    if (item.kind === "mail" && (item.opening || item.from === "user")) session.brief.push(item.text);
+    // A `Team` takes a peer's message as a request too, and may route it on.
+    if (item.kind === "mail" && (item.opening || item.from === "user" || session.crew)) session.brief.push(item.text);
   }
   session.history.push({ role: "user", text: event.text });
   session.inbox = [];
@@ -231,16 +232,26 @@ function end(state: TreeState, session: Session, { how, by, reason, at }: EventO
   Object.assign(session, { history: [], inbox: [], seen: new Map() });
   state.live.delete(session);
 
-  const parent = parentOf(state, session);
-  if (session.job?.reportsTo === "inbox" && by !== "system") parent?.inbox.push({ kind: "job", job: session.id });
+  if (by !== "system") reportToParent(state, session);
   if (how === "failed") alertLeader(state, session, `${session.name} failed: ${reason}`);
   if (how === "stopped" && by === "user") alertLeader(state, session, `The user stopped ${session.name}.`);
   for (const item of unread) {
     if (item.kind !== "mail") continue;
-    const text = `Not delivered, as ${session.name} has ${how}: "${oneLine(item.text, 80)}"`;
-    const sender = state.sessions.get(item.from);
-    if (sender && !sender.ended) sender.inbox.push({ kind: "aside", text });
+    // The user has no inbox, so their word goes whole to the session that takes over.
+    const fromUser = item.from === "user";
+    const told = fromUser ? parentOf(state, session) : state.sessions.get(item.from);
+    const words = fromUser ? `the user's message "${item.text}"` : `"${oneLine(item.text, 80)}"`;
+    const text = `Not delivered, as ${session.name} has ${how}: ${words}`;
+    if (told && !told.ended) told.inbox.push({ kind: "aside", text });
   }
+}
+
+/** A job whose call was cut short, by the user's interrupt, reports like one in the background. */
+function reportToParent(state: TreeState, session: Session): void {
+  const parent = parentOf(state, session);
+  if (!parent || !session.job || session.job.reportsTo === "host") return;
+  const awaited = parent.calls.some(({ wait }) => wait?.for === "job" && wait.job === session.id);
+  if (!awaited) parent.inbox.push({ kind: "job", job: session.id });
 }
 
 function alertLeader(state: TreeState, session: Session, text: string): void {

@@ -1,9 +1,9 @@
 import { isIdle, roundIsOn } from "./activity.ts";
-import type { Author, Event, SessionSpec } from "./events.ts";
+import type { Author, SessionSpec } from "./events.ts";
 import { LIMITS } from "./limits.ts";
 import { findMember, noSuchMember } from "./mail.ts";
 import { type Board, nextSessionId, type TreeState } from "./state.ts";
-import { stopEvents } from "./stopping.ts";
+import { blockUnstarted, stopEvents } from "./stopping.ts";
 import { accept, refuse, type Verdict } from "./verdict.ts";
 
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N} _.'-]{0,39}$/u;
@@ -45,14 +45,8 @@ export function shutDown(state: TreeState, board: Board, name: string, by: Autho
 
 function shutDownAll(state: TreeState, board: Board, by: Author): Verdict {
   const members = board.members.filter(({ ended }) => !ended);
-  const events = members.flatMap((member) => stopEvents(state, member, by, "block"));
-  // Left open, these would bring new copies in at once.
-  const open = board.tasks.filter(({ status }) => status === "open");
-  for (const { id } of open) {
-    events.push({ type: "task.noted", task: id, by: "system", text: "The team was stopped before this began." });
-    events.push({ type: "task.blocked", task: id, by });
-  }
-  const blocked = open.length + members.filter(({ task }) => task).length;
+  const events = [...members.flatMap((member) => stopEvents(state, member, by, "block")), ...blockUnstarted(board, by)];
+  const blocked = board.tasks.filter(({ status }) => status === "open" || status === "claimed").length;
   return accept(
     `Stopped ${members.length} teammates.${blocked ? ` ${blocked} unfinished tasks are blocked.` : ""}`,
     events,
@@ -69,7 +63,7 @@ export function cleanUp(state: TreeState, board: Board, by: Author): Verdict {
       : "tasks are about to start";
     return refuse(`Not cleaned up: ${who}. Wait for the team, or stop it first.`);
   }
-  const events = members.map(({ id }): Event => ({ type: "session.ended", session: id, how: "stopped", by: "system" }));
+  const events = members.flatMap((member) => stopEvents(state, member, "system", "block"));
   return accept("The team is cleaned up. Its history stays.", [
     ...events,
     { type: "board.cleaned", board: board.leader.id, by },

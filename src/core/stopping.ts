@@ -1,7 +1,8 @@
+import { isIdle } from "./activity.ts";
 import { clip } from "./clip.ts";
 import type { Author, Event } from "./events.ts";
 import { LIMITS } from "./limits.ts";
-import { claimOf, lineageOf, type Session, type Task, type TreeState } from "./state.ts";
+import { type Board, boardLedBy, claimOf, lineageOf, type Session, type Task, type TreeState } from "./state.ts";
 
 export function noteEvent(task: Task, by: Author, text: string): Event {
   return { type: "task.noted", task: task.id, by, text: clip(text, LIMITS.textChars) };
@@ -9,6 +10,13 @@ export function noteEvent(task: Task, by: Author, text: string): Event {
 
 export function blockEvents(task: Task, by: Author, note: string): Event[] {
   return [noteEvent(task, by, note), { type: "task.blocked", task: task.id, by }];
+}
+
+/** For a team that is stopped. Left open, these tasks would set it to work again at once. */
+export function blockUnstarted(board: Board, by: Author): Event[] {
+  return board.tasks
+    .filter(({ status }) => status === "open")
+    .flatMap((task) => blockEvents(task, by, "The team was stopped before this began."));
 }
 
 /** Stops everything below a session, and blocks the tasks that were held there. */
@@ -23,8 +31,21 @@ export function stopDescendants(state: TreeState, session: Session, reason: stri
 
 /** Ends what a session is doing, children included, and leaves it free for other work. */
 export function interruptEvents(state: TreeState, session: Session, reason: string): Event[] {
-  const children = session.crew?.mode === "tasks" ? [] : stopDescendants(state, session, reason);
-  return [...children, { type: "turn.interrupted", session: session.id, reason }];
+  return [...endWorkBelow(state, session, reason), { type: "turn.interrupted", session: session.id, reason }];
+}
+
+/** Children are stopped. A nested team keeps its members, and its tasks are blocked in its leader's name, to wake nobody. */
+function endWorkBelow(state: TreeState, session: Session, reason: string): Event[] {
+  const board = state.boards.get(session.id);
+  if (!board) return stopDescendants(state, session, reason);
+  const busy = board.members.filter((member) => !member.ended && !isIdle(member));
+  return [
+    ...busy.flatMap((member) => {
+      const task = claimOf(state, member);
+      return [...interruptEvents(state, member, reason), ...(task ? blockEvents(task, session.id, reason) : [])];
+    }),
+    ...blockUnstarted(board, session.id),
+  ];
 }
 
 /** Stops a session for good. Its task goes back on the board, or is blocked if nobody is to take it up. */
@@ -64,7 +85,7 @@ export function giveUpEvents(state: TreeState, session: Session, reason: string)
   if (session.kind === "root") return [ended];
   const task = claimOf(state, session);
   return [
-    ...(session.crew?.mode === "tasks" ? [] : stopDescendants(state, session, `${session.name} gave up.`)),
+    ...endWorkBelow(state, session, `${session.name} gave up.`),
     ...(task
       ? blockEvents(task, "system", reason)
       : [{ type: "session.stalled", session: session.id, reason } as const]),
@@ -76,6 +97,7 @@ export function cancelEvents(state: TreeState, root: Session): Event[] {
   const reason = "The user cancelled the run.";
   return [
     ...stopDescendants(state, root, reason),
+    ...blockUnstarted(boardLedBy(state, root.id), "system"),
     { type: "turn.interrupted", session: root.id, reason },
     { type: "run.ended", status: "cancelled", reason },
   ];
