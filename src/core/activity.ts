@@ -43,15 +43,20 @@ export function roundIsOn(state: TreeState, board: Board): boolean {
 export function isCalledFor(state: TreeState, session: Session): boolean {
   if (session.crew?.mode === "collaborate" && openJobsOf(state, session).length) return false;
   if (session.kind === "root" && openJobsOf(state, session).some(({ job }) => job?.ahead)) return false;
-  // A root that has answered hears only what is addressed to it. One that gave up, or that the host program never gave
-  // an input, hears only from the user.
-  if (session.kind === "root" && session.turn === "none" && !session.parked) {
-    const heard = session.history.length && !session.gaveUp ? ["prompt", "mail", "plan"] : ["prompt"];
-    return hasWordFromUser(session) || session.inbox.some(({ kind }) => heard.includes(kind));
-  }
+  if (session.kind === "root" && session.turn === "none" && !session.parked) return recallsRoot(state, session);
   if (hasWakingMail(session)) return true;
   const board = state.boards.get(session.id);
   return board !== undefined && hasNews(session) && !roundIsOn(state, board);
+}
+
+/**
+ * A root that has answered hears only from the user and from teammates that are still there, so nothing revives a
+ * cancelled request. One that gave up, or that the host program never gave an input, hears only from the user.
+ */
+function recallsRoot(state: TreeState, root: Session): boolean {
+  if (hasWordFromUser(root) || root.inbox.some(({ kind }) => kind === "prompt")) return true;
+  if (root.gaveUp || !root.history.length) return false;
+  return root.inbox.some((item) => "from" in item && !state.sessions.get(item.from)?.ended);
 }
 
 /** Whether a session is ready for a slot. */

@@ -97,7 +97,8 @@ function checkEnding(state: TreeState, status: string, reason?: string) {
   assert(!tasks.some(({ status }) => status !== "done" && status !== "dropped"), "completed with a task left");
   for (const session of state.live) {
     assert(!session.job && session.turn === "none", "completed with someone at work");
-    assert(!session.inbox.some(({ kind }) => kind === "mail" || kind === "job"), "completed with mail waiting");
+    const waits = (item: InboxItem) => item.kind === "mail" && !state.sessions.get(item.from)?.ended;
+    assert(!session.inbox.some((item) => item.kind === "job" || waits(item)), "completed with mail waiting");
   }
   const decided = posts.findLast(({ kind }) => kind === "decision")?.seq ?? 0;
   const explored = root.crew ? [] : tasks.filter(({ kind, status }) => kind === "explore" && status === "done");

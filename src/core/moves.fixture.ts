@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { requestApproval } from "./approvals.ts";
 import type { Command } from "./commands.ts";
 import { handToMember } from "./crew.ts";
-import { delegate } from "./jobs.ts";
+import { delegate, startJob } from "./jobs.ts";
 import { sendMail } from "./mail.ts";
 import { reviewPlan, submitPlan } from "./plans.ts";
 import { addPost, postTasks } from "./posting.ts";
@@ -43,15 +43,22 @@ export const shapes: fc.Arbitrary<Shape> = fc.record({
 const PATHS = [[], [], ["src"], ["src/a"], ["src/b"], ["docs"]];
 const YES_OR_NO = [false, true];
 
-/** One thing happens: mostly a session's next step, now and then a command or a mishap. */
+/** One thing happens: mostly a session's next step, now and then a command, a mishap or the host program's work. */
 export function move(tree: Tree, choose: Choose) {
   const { state } = tree;
   const running = [...state.live].filter((session) => session.running);
-  const kind = choose([...Array<string>(26).fill("step"), "command", "command", "command", "mishap"]);
+  const kind = choose([...Array<string>(26).fill("step"), "command", "command", "command", "mishap", "host"]);
   if (kind === "command") tree.command(command(tree, choose));
   else if (state.status !== "running") {
     if (state.status === "completed") tree.command({ type: "message", text: "More." });
     tree.resume();
+  } else if (kind === "host") {
+    const job = { key: `host ${state.seq}`, description: "Help", reportsTo: "host" } as const;
+    const { events } = choose([
+      startJob(state, tree.leader, { agent: { role: "general" }, prompt: "Help.", job }),
+      postTasks(state, tree.board, "user", [draft({ lease: choose(PATHS) })]),
+    ]);
+    tree.append(events);
   } else if (running.length && kind === "mishap") {
     const session = choose(running);
     if (session.kind !== "root" && choose(YES_OR_NO)) tree.append(failEvents(state, session, "a fault"));

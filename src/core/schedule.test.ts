@@ -39,6 +39,17 @@ test("a leader that has just answered is woken by a teammate's message", () => {
   expect(tree.leader.running).toBe(true);
 });
 
+test("mail from before a cancel does not wake the leader when the program sets the tree to work", () => {
+  const tree = new Tree();
+  const ann = tree.spawn("ann");
+  tree.call(ann, () => sendMail(tree.state, tree.board, ann, { to: "leader", text: "Shall I go on?" }));
+  tree.command({ type: "cancel" });
+  tree.append([{ type: "run.started" }]);
+  tree.settle();
+
+  expect(tree.leader.running).toBe(false);
+});
+
 test("the user's message to a teammate that fails before reading it goes to the leader", () => {
   const tree = new Tree();
   const ann = tree.spawn("ann");
