@@ -99,18 +99,22 @@ describe.skipIf(skipPostgres)("PostgreSQL", () => {
     expect(await seqsOf(store, lease)).toEqual([1, 2]);
   });
 
-  test("an owner that froze inside a transaction does not keep its tree from being taken", async () => {
-    const url = await postgres.database();
-    const store = await opened(url);
-    const lease = await plant(store);
-    const frozen = new pg.Client(connectionTo(url)).on("error", () => {});
-    await frozen.connect();
-    onTestFinished(() => frozen.end());
-    await frozen.query("begin; update trees set seq = 99");
+  test.each(["between statements", "halfway through one"])(
+    "an owner that froze %s cannot keep its tree locked",
+    async (when) => {
+      const url = await postgres.database();
+      const store = await opened(url);
+      const lease = await plant(store);
+      const frozen = new pg.Client(connectionTo(url)).on("error", () => {});
+      await frozen.connect();
+      onTestFinished(() => frozen.end());
+      await frozen.query("begin; update trees set seq = 99");
+      if (when === "halfway through one") frozen.connection.parse({ name: "", text: "select 1", types: [] }, false);
 
-    expect((await takeFrom(store, lease)).epoch).toBe(2);
-    expect((await store.catalogue.tree(lease.tree))?.seq).toBe(1);
-  });
+      expect((await takeFrom(store, lease)).epoch).toBe(2);
+      expect((await store.catalogue.tree(lease.tree))?.seq).toBe(1);
+    },
+  );
 
   test("definitions survive their last tree's deletion while another machine creates a tree with them", async () => {
     const url = await postgres.database();

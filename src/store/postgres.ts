@@ -7,6 +7,14 @@ import type { Database, Tables } from "./tables.ts";
 /** Broken connections, a server that is stopping, starting or out of connections, and transactions that it ended. */
 const PASSING = /^(08|57P0[1235]|53300|25P03|25006|40001|40P01)/;
 const DISK_FULL = "53100";
+/** How long a transaction may wait for its client, and so how long a frozen process can hold a lock. */
+const STALL_MS = LEASE_MS / 2;
+
+/** The server's own timeout misses a client that stopped halfway through sending a statement. */
+const END_STALLED_BLOCKERS = `
+  select pg_terminate_backend(pid) from pg_stat_activity
+  where pid = any(pg_blocking_pids($1)) and application_name = current_setting('application_name')
+    and wait_event = 'ClientRead' and state_change < now() - interval '${STALL_MS} ms'`;
 
 /** How to connect so that no connection hangs for good, and none holds a lock for a process that is frozen. */
 export function connectionTo(url: string): pg.ClientConfig {
@@ -17,7 +25,7 @@ export function connectionTo(url: string): pg.ClientConfig {
     query_timeout: 60_000,
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
-    idle_in_transaction_session_timeout: LEASE_MS / 2,
+    idle_in_transaction_session_timeout: STALL_MS,
   };
 }
 
@@ -87,7 +95,12 @@ class Connection {
 
   async #send(text: string, values: unknown[]): Promise<unknown> {
     if (!this.#client) throw new StoreError("away", "PostgreSQL cannot be reached: the connection was lost.");
-    return this.#client.query(text, values).catch((error) => this.#fail(error));
+    const { processID } = this.#client as pg.PoolClient & { processID: number };
+    const unblocking = setInterval(() => this.#pool.query(END_STALLED_BLOCKERS, [processID]).catch(() => {}), 500);
+    return this.#client
+      .query(text, values)
+      .catch((error) => this.#fail(error))
+      .finally(() => clearInterval(unblocking));
   }
 
   #fail(error: Error & { code?: string }): never {
