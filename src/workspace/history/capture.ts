@@ -9,8 +9,19 @@ const ATTEMPTS = 3;
 const PACK_FILES = 5000;
 const MAX_LOOSE_FILES = 100;
 
-/** Stores a folder's files and returns an index of them. The index at `cache` spares reading unchanged ones. */
-export async function capture(store: ObjectStore, folder: Folder, cache: string): Promise<Survey & { index: string }> {
+interface CaptureOptions {
+  /** An index that spares reading unchanged files. */
+  cache: string;
+  message(found: Survey): string;
+  parent?: string;
+}
+
+/** Commits a folder's files. */
+export async function capture(
+  store: ObjectStore,
+  folder: Folder,
+  { cache, message, parent }: CaptureOptions,
+): Promise<Survey & { commit: string }> {
   for (let attempt = 1; ; attempt++) {
     const found = await survey(store, folder);
     const index = store.scratchPath();
@@ -23,12 +34,10 @@ export async function capture(store: ObjectStore, folder: Folder, cache: string)
       if (attempt < ATTEMPTS) continue;
       throw error;
     }
-    if (existsSync(index)) {
-      const next = store.scratchPath();
-      await link(index, next);
-      await rename(next, cache);
-    }
-    return { ...found, index };
+    // The cache comes last, so that it never names an object which no commit holds.
+    const commit = await store.commitIndex(index, message(found), parent);
+    if (existsSync(index)) await rename(index, cache);
+    return { ...found, commit };
   }
 }
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { link, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import picomatch from "picomatch";
 import { capture } from "./capture.ts";
 import { dependenciesAmong, provideDependency, readableDependency } from "./dependencies.ts";
 import { literalPattern } from "./ignore-rules.ts";
@@ -17,6 +18,8 @@ export interface CheckoutOptions {
   including?: string[];
   /** Copy dependency folders instead of linking to them. Needed where no sandbox keeps `readable` read-only. */
   copyDependencies?: boolean;
+  /** Globs of the project's paths that the agent may not read. */
+  hidden?: string[];
 }
 
 /** The project as it is now. */
@@ -51,6 +54,7 @@ export class Checkout {
       name,
       base: origin.commit,
       patterns: origin.patterns,
+      denied: { project: origin.project, globs: options.hidden ?? [] },
       dependencies: dependenciesAmong(origin.ignored),
       included: [],
       unresolved: [],
@@ -79,7 +83,7 @@ export class Checkout {
 
   async readable(project: string): Promise<string[]> {
     const folders = await Promise.all(this.record.dependencies.map((path) => readableDependency(project, path)));
-    return [this.#view, join(this.ledger.store.repository, "objects"), ...folders.flat()];
+    return [this.#view, ...folders.flat()];
   }
 
   /** Commits the present content on top of the base. */
@@ -110,18 +114,27 @@ export class Checkout {
     }
   }
 
-  /** Makes the agent's `git status` and `git diff` compare with the base. Teamloom never runs git in this directory. */
+  /**
+   * Makes the agent's `git status` and `git diff` compare with the base. It gets a copy of just the files that it may
+   * read, as the store also holds ignored ones. Teamloom never runs git in this directory.
+   */
   async showBase(): Promise<void> {
     const { store } = this.ledger;
-    const { base, patterns, dependencies } = this.record;
+    const { patterns, dependencies, denied } = this.record;
+    const isDenied = picomatch(denied.globs, { dot: true });
+    const unseen = (await store.paths(this.record.base)).filter((path) => isDenied(join(denied.project, toText(path))));
+    const base = await store.commitFiles(
+      this.record.base,
+      unseen.map((path) => ({ path, to: null })),
+    );
     const index = store.scratchPath();
     // Starting from the cache, time and all, spares each `git status` reading every file.
     if (existsSync(this.#cache)) await link(this.#cache, index);
     await store.git(["read-tree", "--reset", "-i", base], { index });
     await layOutRepository(this.#view);
+    await store.copyCommit(base, this.#view);
     await rename(index, join(this.#view, "index"));
-    await writeFile(join(this.#view, "objects/info/alternates"), `${join(store.repository, "objects")}\n`);
-    const excluded = [...patterns, ...dependencies.map(literalPattern)];
+    const excluded = [...patterns, ...[...dependencies, ...unseen].map(literalPattern)];
     await writeFile(join(this.#view, "info/exclude"), excluded.join("\n"), "latin1");
     await writeFile(join(this.#view, "HEAD"), `${base}\n`);
   }
@@ -143,7 +156,7 @@ export class Checkout {
     const { name, base, patterns, dependencies, included } = this.record;
     if (!existsSync(this.path)) throw new Error(`The checkout at ${this.path} has been deleted.`);
     const tracked = await store.paths(base);
-    const found = await capture(
+    return capture(
       store,
       {
         root: this.path,
@@ -151,9 +164,8 @@ export class Checkout {
         hidden: dependencies,
         included,
       },
-      this.#cache,
+      { cache: this.#cache, message: () => `Work of ${JSON.stringify(name)}`, parent: base },
     );
-    return { ...found, commit: await store.commitIndex(found.index, `Work of ${JSON.stringify(name)}`, base) };
   }
 
   #pointer(): string {

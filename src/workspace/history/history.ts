@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { realpath } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { realpath, rm } from "node:fs/promises";
+import { join, relative, resolve } from "node:path";
 import { capture } from "./capture.ts";
 import { Checkout, type CheckoutOptions, type Origin } from "./checkout.ts";
 import { globalPatterns, repositoryRules } from "./ignore-rules.ts";
@@ -35,12 +35,14 @@ export interface CheckoutInfo {
 export class History {
   readonly #options: HistoryOptions;
   readonly #store: ObjectStore;
+  readonly #cache: string;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(options: HistoryOptions) {
     this.#options = options;
-    const key = createHash("sha256").update(options.project).digest("hex").slice(0, 16);
-    this.#store = new ObjectStore(resolve(options.stateHome, "history", key));
+    const { project, stateHome, directory } = options;
+    this.#store = new ObjectStore(resolve(stateHome, "history", keyOf(project)), keyOf(relative(stateHome, directory)));
+    this.#cache = join(this.#store.path, "index");
   }
 
   /** Commits the project as it is now. */
@@ -135,6 +137,14 @@ export class History {
     );
   }
 
+  /** Frees all that only this tree has stored. Its snapshots and checkouts cannot be used afterwards. */
+  erase(): Promise<void> {
+    return this.#withLedger(async () => {
+      await rm(this.#cache, { force: true });
+      await this.#store.release();
+    });
+  }
+
   #withLedger<T>(work: (ledger: Ledger) => Promise<T>): Promise<T> {
     const result = this.#queue.then(() =>
       this.#store.exclusively(async () => work(await Ledger.open(this.#store, this.#options.directory))),
@@ -161,13 +171,14 @@ export class History {
         return { patterns: [...everywhere, ...patterns], tracked };
       },
     };
-    const { index, ignored, skipped } = await capture(this.#store, folder, join(this.#store.path, "index"));
-    const unread = new Set(skipped);
-    const coverage: Coverage = {
-      omitted: [...ignored, ...skipped],
-      included: included.filter((path) => !unread.has(path)),
-    };
-    const commit = await this.#store.commitIndex(index, JSON.stringify(coverage));
+    const { commit, ignored } = await capture(this.#store, folder, {
+      cache: this.#cache,
+      message({ ignored, skipped }) {
+        const unread = new Set(skipped);
+        const read = included.filter((path) => !unread.has(path));
+        return JSON.stringify({ omitted: [...ignored, ...skipped], included: read } satisfies Coverage);
+      },
+    });
     return { project, commit, ignored, patterns: [...everywhere, ...own.patterns] };
   }
 
@@ -176,6 +187,10 @@ export class History {
     const folders = [await realpath(this.#options.stateHome), await realpath(this.#store.path), ledger.directory];
     return folders.flatMap((folder) => below(this.#options.project, folder) ?? []);
   }
+}
+
+function keyOf(path: string): string {
+  return createHash("sha256").update(path).digest("hex").slice(0, 16);
 }
 
 function find(ledger: Ledger, name: string): Checkout | undefined {

@@ -13,6 +13,8 @@ export interface CheckoutRecord {
   sealed?: string;
   /** The project's ignore patterns when the checkout was made. */
   patterns: string[];
+  /** Globs of the files that the agent's git must not know, as absolute paths in `project`. */
+  denied: { project: string; globs: string[] };
   dependencies: RawPath[];
   included: RawPath[];
   /** Files that `reconcile` left for the author to resolve. */

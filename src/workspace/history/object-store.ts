@@ -45,16 +45,18 @@ export async function layOutRepository(path: string): Promise<void> {
   await writeFile(join(path, "HEAD"), "ref: refs/heads/none\n");
 }
 
-/** One project's private git repository. It has no refs and is never pruned, so a commit id stays good. */
+/** One project's private git repository, as one of its trees uses it. What a tree stores stays until it releases it. */
 export class ObjectStore {
   readonly path: string;
   readonly repository: string;
   readonly #scratch: string;
+  readonly #refs: string;
 
-  constructor(path: string) {
+  constructor(path: string, holder: string) {
     this.path = path;
     this.repository = join(path, "git");
     this.#scratch = join(path, "scratch");
+    this.#refs = join(this.repository, "refs", holder);
   }
 
   /** Runs `work` while no other caller, in any process, uses the store. */
@@ -96,7 +98,7 @@ export class ObjectStore {
   async commitIndex(index: string, message: string, parent?: string): Promise<string> {
     const tree = (await this.git(["write-tree"], { index })).toString().trim();
     const commit = await this.git(["commit-tree", tree, ...(parent ? ["-p", parent] : [])], { input: message });
-    return commit.toString().trim();
+    return this.#hold(commit);
   }
 
   /** Commits `base`, or nothing, with the given files replaced. */
@@ -135,7 +137,7 @@ export class ObjectStore {
 
   async write(mode: string, content: Buffer): Promise<Version> {
     const blob = await this.git(["hash-object", "-w", "--stdin"], { input: content });
-    return `${mode} ${blob.toString().trim()}`;
+    return `${mode} ${await this.#hold(blob)}`;
   }
 
   /** Writes a commit's files into the folder `root`, and returns an index that knows them. */
@@ -144,6 +146,28 @@ export class ObjectStore {
     await mkdir(root, { recursive: true });
     await this.git(["read-tree", "--reset", "-u", commit], { index, root, config: { "checkout.workers": "0" } });
     return index;
+  }
+
+  /** Gives the git directory `target` a copy of one commit's objects, and of no others. */
+  async copyCommit(commit: string, target: string): Promise<void> {
+    await mkdir(join(target, "objects/pack"), { recursive: true });
+    await this.git(["pack-objects", "--revs", "--window=0", join(target, "objects/pack/pack")], { input: commit });
+  }
+
+  /** Deletes the objects that no other tree holds. */
+  async release(): Promise<void> {
+    await rm(this.#refs, { recursive: true, force: true });
+    await this.git(["repack", "-a", "-d", "-n", "--window=0"]);
+    await this.git(["prune"]);
+  }
+
+  /** Keeps the object whose id git printed. `update-ref` would leave a lock behind in a crash. */
+  async #hold(printed: Buffer): Promise<string> {
+    const [id, draft] = [printed.toString().trim(), this.scratchPath()];
+    await writeFile(draft, printed, { flush: true });
+    await mkdir(this.#refs, { recursive: true });
+    await rename(draft, join(this.#refs, id));
+    return id;
   }
 }
 
