@@ -52,6 +52,8 @@ export interface Confinement {
   writable: string[];
   /** Files and folders that stay read-only, whether or not they exist yet. */
   protectedPaths: string[];
+  /** Whether one that has a protected name, and is found further down, stays read-only too. */
+  protects?(path: string): boolean;
   /** Globs (picomatch, with `dot`) of paths that rules keep from being changed, and from being read. */
   frozen: string[];
   hidden: string[];

@@ -37,11 +37,13 @@ export function confinementOf(policy: Policy, caller: Caller): Confinement {
     return [...new Set(patterns.flatMap((pattern) => globsOf(pattern, [...readable, ...writable], caller)))];
   };
   const isGranted = (path: string): boolean => edits.some((rule) => grantsProtected(rule, path, caller));
+  const protects = (path: string): boolean => !bypass && !(isGranted(path) && isGranted(`${path}/*/*`));
   return {
     readOnly: caller.readOnly !== undefined || mode === "plan",
     readable,
     writable,
-    protectedPaths: bypass ? [] : [...new Set(guarded)].filter((path) => !isGranted(path) || !isGranted(`${path}/*/*`)),
+    protectedPaths: [...new Set(guarded)].filter(protects),
+    protects,
     frozen: globs("edit"),
     hidden: [...globs("read"), ...(bypass ? [] : stateGlobs(caller))],
   };

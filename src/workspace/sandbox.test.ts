@@ -5,8 +5,10 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { History } from "./history/history.ts";
 import { probeSandbox } from "./sandbox.ts";
 import { put, sandbox, setUp, skipSandbox } from "./workspace.fixture.ts";
+import { Workspace } from "./workspace.ts";
 
 const git = (cwd: string, ...args: string[]) =>
   execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd, stdio: "pipe" });
@@ -73,6 +75,49 @@ describe.skipIf(skipSandbox)("bubblewrap", () => {
     expect(left).toEqual([".a3s", ".claude", ".claude/settings.json", "sub", "sub/x", "sub/y"]);
   });
 
+  test("nested repositories and agent files are read-only, but not packages or what commands made", async () => {
+    const { run, root, confinement } = setUp(() => ({ sandbox }));
+    put(root, { "a/b/.git/config": "", "a/.claude/x": "", "granted/.claude/x": "", "node_modules/p/.claude/x": "" });
+    confinement.protects = (path) => !path.includes("/granted/");
+    const forbidden = ["mkdir a/b/.git/hooks", "echo > a/.claude/x", "mv a/b a/c"];
+    const allowed = ["touch a/b/x", "touch granted/.claude/y", "rm -r node_modules", "git init own"];
+    expect((await run(succeeding(...forbidden, ...allowed))).output.trim().split("\n")).toEqual(allowed);
+    expect((await run("rm -rf own")).exitCode).toBe(0);
+  });
+
+  test.each([true, false])("placeholders show in no status or snapshot (repository: %s)", async (isRepository) => {
+    const { run, root, stateHome } = setUp(() => ({ sandbox }));
+    put(root, { a: "" });
+    if (isRepository) git(root, "init");
+    const history = new History({ project: root, stateHome, directory: join(stateHome, "tree") });
+    const before = await history.snapshot();
+    const running = run("git status -s; until [ -e go ]; do sleep 0.01; done");
+    await expect.poll(() => existsSync(join(root, ".mcp.json"))).toBe(true);
+    expect(await history.snapshot()).toBe(before);
+    if (isRepository) expect(String(git(root, "status", "-s"))).toBe("?? a\n");
+    put(root, { go: "" });
+    expect((await running).output).toMatch(isRepository ? /^\?\? a\n(\?\? go\n)?$/ : /not a git repository/);
+  });
+
+  test("a plain folder becomes a repository only outside the sandbox", async () => {
+    const { run, root } = setUp(() => ({ sandbox }));
+    expect((await run("git init")).output).toContain("Read-only file system");
+    expect(readdirSync(root)).toEqual([]);
+    await run("git init", { unsandboxed: true });
+    expect(await run("git status -s")).toMatchObject({ exitCode: 0, output: "" });
+  });
+
+  test("git diff does not print a hidden file that is tracked", async () => {
+    const { run, root, confinement } = setUp(() => ({ sandbox }));
+    put(root, { ".env": "secret\n", "my keys/k": "secret\n", a: "1\n" });
+    git(root, "init");
+    git(root, "add", ".");
+    git(root, "commit", "-m", "first");
+    confinement.hidden = [`${root}/.env`, `${root}/my keys/**`];
+    const { output } = await run("echo 2 > a; git status -s; git diff HEAD | grep -e secret -e ^+2");
+    expect(output).toBe(" M a\n+2\n");
+  });
+
   test("a command that ends does not lift the protection of one that goes on", async () => {
     const { run, root } = setUp(() => ({ sandbox }));
     const waitFor = (file: string) => `until [ -e ${file} ]; do sleep 0.01; done`;
@@ -106,7 +151,7 @@ describe.skipIf(skipSandbox)("bubblewrap", () => {
   });
 
   test("git works at the top of a repository, in a subfolder and in a linked worktree", async () => {
-    const { run, root, home, workspace, confinement } = setUp(() => ({ sandbox }));
+    const { run, root, home, options, confinement } = setUp(() => ({ sandbox }));
     put(root, { ".gitignore": "*.log", top: "1\n", "sub/a": "1\n" });
     git(root, "init");
     git(root, "add", ".");
@@ -119,7 +164,7 @@ describe.skipIf(skipSandbox)("bubblewrap", () => {
     ] as const) {
       confinement.protectedPaths = [join(folder, ".git"), join(folder, ".mcp.json")];
       const command = `echo 2 > ${file}; touch x.log; git status -s; git diff | tail -1; ${succeeding("git add .")}`;
-      expect((await run(command, {}, workspace.at(folder))).output).toBe(` M ${file}\n+2\n`);
+      expect((await run(command, {}, new Workspace({ ...options, root: folder }))).output).toBe(` M ${file}\n+2\n`);
     }
   });
 

@@ -10,6 +10,7 @@ import { type Environment, inheritedEnvironment, setInside } from "./environment
 import { newOutputFile } from "./output.ts";
 import { isWithin, type Location, realPathOf } from "./paths.ts";
 import { type Launched, Processes, type ProcessRecord } from "./processes.ts";
+import { findProtected } from "./sandbox/matches.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 export interface WorkspaceOptions {
@@ -67,6 +68,7 @@ export class Workspace {
   readonly #options: WorkspaceOptions;
   #shared: Shared;
   #readable: string[] = [];
+  readonly #nested = new Map<string, Promise<string[]>>();
 
   constructor(options: WorkspaceOptions) {
     this.root = realPathOf(resolve(options.root));
@@ -163,7 +165,11 @@ export class Workspace {
       project,
       home: this.#home,
       stateHome: this.stateHome,
-      confinement: { ...confinement, readable: [...confinement.readable, ...this.#readable, outputDir] },
+      confinement: {
+        ...confinement,
+        readable: [...confinement.readable, ...this.#readable, outputDir],
+        protectedPaths: [...new Set([...confinement.protectedPaths, ...(await this.#nestedIn(confinement))])],
+      },
       network,
       env,
       signal,
@@ -180,6 +186,17 @@ export class Workspace {
     } finally {
       enclosure?.release();
     }
+  }
+
+  /** Each folder is walked once, so what commands make later, such as a clone or a test's repository, stays theirs. */
+  async #nestedIn({ readOnly, writable, protects }: Confinement): Promise<string[]> {
+    if (readOnly || !protects) return [];
+    const walks = [this.root, ...writable].map((folder) => {
+      const walk = this.#nested.get(folder) ?? findProtected(folder, this.stateHome);
+      this.#nested.set(folder, walk);
+      return walk;
+    });
+    return (await Promise.all(walks)).flat().filter((path) => protects(path) && existsSync(path));
   }
 
   #environment(network: boolean): Record<string, string> {

@@ -1,11 +1,12 @@
 import { existsSync, lstatSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isWithin, lineage, linkTarget } from "../paths.ts";
+import { repositoryOf } from "../repository.ts";
 import { type Enclosure, type EnclosureRequest, privateFolder, type Sandbox, writeOnce } from "./enclosure.ts";
 import { cacheEnvironment, publicNpmrc } from "./package-managers.ts";
 import { holdPlaceholders, sweepPlaceholders } from "./placeholders.ts";
-import { subfolderIndex } from "./subfolder-index.ts";
 import { type View, viewOf } from "./view.ts";
+import { visibleIndex } from "./visible-index.ts";
 
 const CACHE = "/run/teamloom/cache";
 const NPMRC = "/run/teamloom/npmrc";
@@ -18,7 +19,7 @@ export function bubblewrap(program: string): Sandbox {
 }
 
 async function enclose(program: string, request: EnclosureRequest): Promise<Enclosure> {
-  const { root, project, stateHome, network, signal } = request;
+  const { root, project, stateHome, network, env, signal } = request;
   const view = await viewOf(request);
   const own = [
     ["--bind", privateFolder(stateHome, "caches", project), CACHE],
@@ -27,9 +28,11 @@ async function enclose(program: string, request: EnclosureRequest): Promise<Encl
   const empty = writeOnce(join(privateFolder(stateHome, ""), "empty"), "");
   const restoreLinks = rememberLinks(view.guardedLinks);
   const removePlaceholders = await holdPlaceholders(stateHome, mountPoints(view), signal);
-  const index = await subfolderIndex(request);
-  if (index && view.sightOf(index.path) === "read") own.push(["--ro-bind", index.copy, index.path]);
+  const index = await visibleIndex(request, view);
+  if (index) own.push(["--ro-bind", index.copy, index.path]);
   if (!existsSync("/workspace")) view.aliases.set("/workspace", root);
+  // Go takes the placeholder of `.git` for a broken repository, and would refuse to build.
+  const go = !repositoryOf(root) && { GOFLAGS: `-buildvcs=false ${env.GOFLAGS ?? ""}` };
   return {
     argv: [
       program,
@@ -42,7 +45,7 @@ async function enclose(program: string, request: EnclosureRequest): Promise<Encl
       seals(view),
       ["--chdir", root, "--"],
     ].flat(2),
-    env: { ...cacheEnvironment(CACHE), npm_config_userconfig: NPMRC, TMPDIR: "/tmp", ...GIT },
+    env: { ...cacheEnvironment(CACHE), npm_config_userconfig: NPMRC, TMPDIR: "/tmp", ...GIT, ...go },
     release() {
       if (index) rmSync(index.copy, { force: true });
       removePlaceholders();

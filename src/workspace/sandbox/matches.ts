@@ -2,7 +2,11 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import picomatch from "picomatch";
+import { PROTECTED_NAMES } from "../../permissions/places.ts";
 import { isWithin } from "../paths.ts";
+
+/** Packages ship agent files too, and their managers must be able to replace them. */
+const PACKAGE_FOLDERS = ["node_modules", ".venv", "venv"];
 
 /** The one path that a glob names, with or without all that is under it. Nothing if it has other wildcards. */
 export function literalOf(glob: string): string | undefined {
@@ -58,4 +62,16 @@ export async function findMatches(
   }
   await Promise.all([...depths].map(([start, depth]) => walk(start, depth)));
   return [...new Set(found)];
+}
+
+/** What has a protected name under `folder`, such as the `.git` of a nested repository. */
+export async function findProtected(folder: string, stateHome: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  const found = entries.map((entry) => {
+    const path = join(folder, entry.name);
+    if (path === stateHome || PACKAGE_FOLDERS.includes(entry.name)) return [];
+    if (PROTECTED_NAMES.includes(entry.name)) return [path];
+    return entry.isDirectory() ? findProtected(path, stateHome) : [];
+  });
+  return (await Promise.all(found)).flat();
 }

@@ -105,9 +105,9 @@ export async function viewOf(request: EnclosureRequest): Promise<View> {
     findMatches(globs, granted, (path) => isVisible(realPathOf(path)), signal);
   const hidden = await find(confinement.hidden, (path) => view.shows(path));
   const frozen = confinement.readOnly ? [] : await find(confinement.frozen, (path) => view.sightOf(path) === "write");
-  if (hidden.length + frozen.length > MAX_PATHS) {
+  if (hidden.length + frozen.length + confinement.protectedPaths.length > MAX_PATHS) {
     throw new Refusal(
-      `Deny rules match over ${MAX_PATHS} separate paths, more than the sandbox takes. The user can deny whole folders instead.`,
+      `Over ${MAX_PATHS} separate paths are denied or protected, more than the sandbox takes. The user can deny whole folders instead, or start in a subfolder.`,
     );
   }
   for (const path of hidden) view.hide(path, true);
