@@ -14,7 +14,7 @@ import * as tasks from "./task-changes.ts";
 import { draft, type Shape, type Tree } from "./tree.fixture.ts";
 import { refuse, type Verdict } from "./verdict.ts";
 
-/** Takes one of several options. All of a test's chance comes through it, so that fast-check can shrink a failure. */
+/** Takes one of several options. All of a test's chance comes through it, from the numbers that fast-check rolls. */
 export type Choose = <Option>(options: readonly Option[]) => Option;
 
 export function chooser(rolls: number[]): Choose {
@@ -43,11 +43,16 @@ export const shapes: fc.Arbitrary<Shape> = fc.record({
 const PATHS = [[], [], ["src"], ["src/a"], ["src/b"], ["docs"]];
 const YES_OR_NO = [false, true];
 
-/** One thing happens: mostly a session's next step, now and then a command, a mishap or the host program's work. */
-export function move(tree: Tree, choose: Choose) {
+const UPSETS = [...Array<string>(26).fill("step"), "command", "command", "command", "mishap", "host"];
+
+/**
+ * One thing happens: mostly a session's next step, now and then a command, a mishap or the host program's work. In a
+ * `calm` tree nothing is stopped or delegated, so that its board gets further.
+ */
+export function move(tree: Tree, choose: Choose, calm: boolean) {
   const { state } = tree;
   const running = [...state.live].filter((session) => session.running);
-  const kind = choose([...Array<string>(26).fill("step"), "command", "command", "command", "mishap", "host"]);
+  const kind = calm ? "step" : choose(UPSETS);
   if (kind === "command") tree.command(command(tree, choose));
   else if (state.status !== "running") {
     if (state.status === "completed") tree.command({ type: "message", text: "More." });
@@ -67,7 +72,7 @@ export function move(tree: Tree, choose: Choose) {
     const session = choose(running);
     if (session.turn === "thinking") tree.reply(session, choose([1, 0, 2, 3]));
     else if (session.turn === "closing") tree.endTurn(session);
-    else tree.call(session, (callId) => choose(rulesFor(tree, session, callId, choose))());
+    else tree.call(session, (callId) => choose(rulesFor(tree, session, callId, choose, calm))());
   }
   // The runtime lets several things happen between two commits.
   if (!running.length || choose([true, true, false])) tree.settle();
@@ -90,7 +95,7 @@ function command({ state }: Tree, choose: Choose): Command {
 }
 
 /** The rules behind the tools that a session has. */
-function rulesFor({ state }: Tree, session: Session, callId: string, choose: Choose): (() => Verdict)[] {
+function rulesFor({ state }: Tree, session: Session, callId: string, choose: Choose, calm: boolean): (() => Verdict)[] {
   const { id, crew } = session;
   const board = boardOf(state, session);
   if (crew?.mode === "collaborate") return [() => refuse("No tools.")];
@@ -106,6 +111,7 @@ function rulesFor({ state }: Tree, session: Session, callId: string, choose: Cho
     },
   ];
   if (!board) return anyone;
+  const unlessCalm = (...rules: (() => Verdict)[]) => (calm ? [] : rules);
 
   const name = () => choose([board.leader, ...board.members]).name;
   const withTask = (rule: (task: (typeof board.tasks)[number]) => Verdict) => () =>
@@ -113,7 +119,7 @@ function rulesFor({ state }: Tree, session: Session, callId: string, choose: Cho
   const post = () => {
     const more = {
       kind: choose(["task", "task", "explore", "review"] as const),
-      blockedOn: board.tasks.filter(() => choose([false, false, true])).map(({ label }) => label),
+      blockedOn: board.tasks.slice(choose([-1, -2, board.tasks.length])).map(({ label }) => label),
       lease: choose(PATHS),
       assignee: crew || choose([false, false, true]) ? name() : undefined,
       agent: choose([undefined, undefined, "general"]),
@@ -126,13 +132,13 @@ function rulesFor({ state }: Tree, session: Session, callId: string, choose: Cho
     post,
     post,
     withTask((task) => tasks.reopenTask(state, board, task, id)),
-    withTask((task) => tasks.dropTask(state, task, id)),
+    ...unlessCalm(withTask((task) => tasks.dropTask(state, task, id))),
     withTask((task) => tasks.reassignTask(state, board, task, choose([name(), ""]), id)),
   ];
   if (crew) return steer;
 
   const member = [
-    ...anyone,
+    ...unlessCalm(...anyone),
     () => sendMail(state, board, session, { to: name(), text: "Tell me.", waitForReply: true }),
     () => sendMail(state, board, session, { to: choose([name(), "*"]), text: "Hello." }),
     () => addPost(state, board, id, { kind: choose(["notice", "recommendation", "decision"]), text: "So.", tasks: [] }),
@@ -145,7 +151,7 @@ function rulesFor({ state }: Tree, session: Session, callId: string, choose: Cho
       ...member,
       () => spawnTeammate(state, board, { ...recruit, needsPlan: choose([false, false, true]) }),
       () => reviewPlan(board, name(), { approved: choose(YES_OR_NO), feedback: "Well." }),
-      () => choose([shutDown(state, board, name(), id), shutDown(state, board, "*", id), cleanUp(state, board, id)]),
+      ...unlessCalm(() => choose([shutDown(state, board, choose([name(), "*"]), id), cleanUp(state, board, id)])),
     ];
   }
   const task = claimOf(state, session);

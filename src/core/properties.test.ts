@@ -7,15 +7,15 @@ import { emptyTree } from "./state.ts";
 import { Tree } from "./tree.fixture.ts";
 import { refuse } from "./verdict.ts";
 
-const rolls = fc.array(fc.noBias(fc.nat(5039)), { minLength: 8, maxLength: 8 });
+const rolls = fc.array(fc.noBias(fc.nat(5039)), { minLength: 13, maxLength: 13 });
 const moves = fc.array(rolls, { maxLength: 200, size: "max" });
 
 /** Plays random moves on random trees. `Tree` checks the invariants at each event and each commit. */
 function afterAnyMoves(seed: number, check: (tree: Tree) => void) {
-  const property = fc.property(shapes, fc.noBias(moves), (shape, script) => {
+  const property = fc.property(shapes, fc.boolean(), fc.noBias(moves), (shape, calm, script) => {
     const tree = new Tree(shape);
     try {
-      for (const rolled of script) move(tree, chooser(rolled));
+      for (const rolled of script) move(tree, chooser(rolled), calm);
       tree.settle();
       check(tree);
     } catch (error) {
@@ -23,6 +23,7 @@ function afterAnyMoves(seed: number, check: (tree: Tree) => void) {
     }
   });
   const numRuns = Number(process.env.TEAMLOOM_SEEDS ?? 100);
+  // Shrinking takes minutes, and the last events tell the story.
   fc.assert(property, { seed, numRuns, includeErrorInReport: true, endOnFailure: true });
 }
 
