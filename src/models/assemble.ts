@@ -2,10 +2,11 @@ import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3Functi
 import type { EndpointSettings, ModelSettings } from "../definitions/settings.ts";
 import { attempt, type Streamed } from "./attempt.ts";
 import { type Backoff, withRetries } from "./backoff.ts";
+import { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { BrokenStream, judge } from "./failure.ts";
+import { BrokenStream, judge, refusesReasoning } from "./failure.ts";
 import type { CallOptions, Model, ToolSpec } from "./model.ts";
-import { type Listing, usageOf } from "./prices.ts";
+import { type Listing, usageOf, wasteOf } from "./prices.ts";
 import { type Dialect, Prompter } from "./prompt.ts";
 import type { Protocol, Tuning } from "./protocols.ts";
 import { splitName } from "./providers.ts";
@@ -37,7 +38,8 @@ export interface Makings {
 export function assemble(makings: Makings): Model {
   const { name, protocol, listing, settings } = makings;
   const { provider, id } = splitName(name);
-  const window = settings.contextWindow ?? listing.window ?? protocol?.window ?? 128_000;
+  const wanted = settings.contextWindow ?? listing.window ?? protocol?.window ?? 128_000;
+  const window = Math.min(wanted, listing.longest ?? wanted);
   const replyRoom = settings.maxOutputTokens ?? Math.min(protocol?.replyRoom ?? 16_384, Math.floor(window / 3));
   const dialect = dialectOf(makings);
   const prompter = new Prompter(dialect);
@@ -62,15 +64,16 @@ export function assemble(makings: Makings): Model {
     priced: listing.cost !== undefined,
     async reply(request, options) {
       const { system, history, tools, effort, cacheKey } = request;
-      const streamed = await send(
-        {
-          prompt: prompter.prompt(system, history),
-          tools: tools.length > 0 ? tools.map((tool) => functionTool(tool, makings)) : undefined,
-          maxOutputTokens: settings.maxOutputTokens,
-          ...protocol?.tune({ id, effort, cacheKey, window, replyRoom }),
-        },
-        options,
-      );
+      const tuning = {
+        tools: tools.length > 0 ? tools.map((tool) => functionTool(tool, makings)) : undefined,
+        maxOutputTokens: settings.maxOutputTokens,
+        ...protocol?.tune({ id, effort, cacheKey, window, replyRoom }),
+      };
+      const ask = (): Promise<Streamed> => send({ prompt: prompter.prompt(system, history), ...tuning }, options);
+      const streamed = await ask().catch((error) => {
+        if (refusesReasoning(error) && prompter.dropReasoning(history)) return ask();
+        throw error;
+      });
       return { ...settle(streamed, request), usage: usageOf(streamed, listing) };
     },
     // Other vendors that speak a protocol do not have its owner's search.
@@ -78,7 +81,7 @@ export function assemble(makings: Makings): Model {
   };
 }
 
-function dialectOf({ name, client, protocol, settings }: Makings): Dialect {
+function dialectOf({ name, client, protocol, listing, settings }: Makings): Dialect {
   const { provider, id } = splitName(name);
   // A router has text-only models too, and one image would make such a history unusable.
   const sees = provider === "openrouter" ? /claude|gemini|gpt-(4o|4\.1|[5-9])/.test(id) : !protocol?.openModels;
@@ -86,7 +89,7 @@ function dialectOf({ name, client, protocol, settings }: Makings): Dialect {
   return {
     name,
     version: client.specificationVersion,
-    images: (settings.images ?? sees) ? (inResult ? "in_result" : "after_result") : "none",
+    images: (settings.images ?? listing.images ?? sees) ? (inResult ? "in_result" : "after_result") : "none",
     replayReasoning: settings.replayReasoning ?? true,
     cacheMarks: /claude/.test(id) || (settings.protocol ?? provider) === "anthropic",
     joinsUsers: protocol?.openModels ?? false,
@@ -105,7 +108,7 @@ function functionTool(
 
 /** Sends requests to one model, behind its retries. */
 function sender(makings: Makings): (request: LanguageModelV3CallOptions, options: CallOptions) => Promise<Streamed> {
-  const { name, client, protocol, endpoint, backoff, settings } = makings;
+  const { name, client, protocol, endpoint, backoff, listing, settings } = makings;
   const queues = endpoint?.local || (settings.protocol ?? splitName(name).provider) === "ollama";
   const milliseconds = (seconds: number): number => Math.min(seconds * 1000, MAX_TIMER_MS);
   const idleMs = milliseconds(settings.idleTimeoutSeconds ?? IDLE_SECONDS[queues ? "local" : "hosted"]);
@@ -117,8 +120,18 @@ function sender(makings: Makings): (request: LanguageModelV3CallOptions, options
     return judge(error, { name, endpoint, reached });
   };
   return async (request, options) => {
-    const once = (): Promise<Streamed> =>
-      attempt(client, request, { idleMs, queues, sawEnd: protocol?.sawEnd }, options);
+    const { signal, onProgress, onWaste } = options;
+    const once = async (): Promise<Streamed> => {
+      const draft = new Draft(onProgress);
+      try {
+        return await attempt(client, request, { idleMs, queues, sawEnd: protocol?.sawEnd }, draft, signal);
+      } catch (error) {
+        // A fault that the provider reports before any output is free. Silence may have been paid thinking.
+        const billed = draft.size > 0 || (error instanceof BrokenStream && !error.cause);
+        if (billed && !signal.aborted) onWaste?.(wasteOf(request, draft.size, listing));
+        throw error;
+      }
+    };
     const streamed = await withRetries(once, { backoff, outageMs, judge: judgeError }, options);
     reached = true;
     return streamed;

@@ -1,7 +1,7 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
-import { Draft } from "./draft.ts";
+import type { Draft } from "./draft.ts";
 import { BrokenStream } from "./failure.ts";
-import { type CallOptions, ModelError } from "./model.ts";
+import { ModelError } from "./model.ts";
 import type { Finish } from "./protocols.ts";
 
 export interface StreamRules {
@@ -21,7 +21,8 @@ export function attempt(
   model: Pick<LanguageModelV3, "doStream">,
   request: LanguageModelV3CallOptions,
   rules: StreamRules,
-  { signal, onProgress }: CallOptions,
+  draft: Draft,
+  signal: AbortSignal,
 ): Promise<Streamed> {
   const connection = new AbortController();
   let timer: NodeJS.Timeout | undefined;
@@ -36,7 +37,6 @@ export function attempt(
   async function read(): Promise<Streamed> {
     if (!rules.queues) restartClock();
     const { stream } = await model.doStream({ ...request, abortSignal: connection.signal });
-    const draft = new Draft(onProgress);
     let finish: Finish | undefined;
     try {
       for await (const piece of stream) {

@@ -21,10 +21,11 @@ export class Draft {
   /** Titles by URL, of the pages that the provider's own search used. */
   readonly sources = new Map<string, string>();
   searches = 0;
+  /** Characters received. */
+  size = 0;
   readonly #texts = new Map<string, TextPart>();
   readonly #calls = new Map<string, DraftCall>();
   readonly #onProgress: CallOptions["onProgress"];
-  #size = 0;
 
   constructor(onProgress: CallOptions["onProgress"]) {
     this.#onProgress = onProgress;
@@ -99,8 +100,8 @@ export class Draft {
   }
 
   #grow(text: string): void {
-    this.#size += text.length;
-    if (this.#size > MAX_REPLY_CHARACTERS) {
+    this.size += text.length;
+    if (this.size > MAX_REPLY_CHARACTERS) {
       throw new ModelError(
         "rejected",
         `The reply went on past ${MAX_REPLY_CHARACTERS} characters. Set the model's "maxOutputTokens" in settings.`,

@@ -31,6 +31,8 @@ interface Reported {
   cause?: unknown;
   error?: unknown;
   response?: unknown;
+  /** OpenRouter keeps the vendor's own error here. */
+  metadata?: { raw?: unknown };
 }
 
 // Providers have no common code for these two, so their words have to do.
@@ -94,12 +96,21 @@ export function judge(thrown: unknown, { name, endpoint, reached }: Circumstance
   return new ModelError("rejected", reason);
 }
 
+/**
+ * Whether a provider refuses the reasoning that was sent back. Claude's is signed together with all that came before
+ * it, so a compaction or another tool list voids it; OpenAI's is encrypted for one account; some servers take none.
+ */
+export function refusesReasoning(error: unknown): boolean {
+  const named = /signature|encrypted.content|reasoning_content|`thinking`/i;
+  return error instanceof ModelError && error.fault === "rejected" && named.test(error.message);
+}
+
 function causesOf(thrown: unknown): Reported[] {
   const chain: Reported[] = [];
   for (let next = thrown; next && chain.length < 8; ) {
     const link: Reported = typeof next === "object" ? next : { message: next };
     chain.push(link);
-    next = link.cause ?? link.error ?? link.response;
+    next = link.cause ?? link.error ?? link.response ?? link.metadata?.raw;
   }
   return chain;
 }

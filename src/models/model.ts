@@ -33,6 +33,8 @@ export type Progress =
 export interface CallOptions {
   signal: AbortSignal;
   onProgress?: (progress: Progress) => void;
+  /** Gets an estimate of what an attempt that broke off has cost. The reply's own usage leaves that out. */
+  onWaste?: (usage: Usage) => void;
 }
 
 /** A model behind its retries: a call gives one whole reply, or throws a `ModelError` or the signal's reason. */

@@ -61,8 +61,11 @@ export type Answer = (response: ServerResponse) => unknown;
 export async function serve(...answers: Answer[]) {
   const requests: { path?: string; headers: IncomingHttpHeaders; raw: string; body: ReturnType<typeof JSON.parse> }[] =
     [];
+  /** What it says of an Ollama model. */
+  const shown = {};
   const server = createServer(async (request, response) => {
     const raw = await text(request);
+    if (request.url === "/api/show") return void response.end(JSON.stringify(shown));
     requests.push({ path: request.url, headers: request.headers, raw, body: JSON.parse(raw) });
     (answers[requests.length - 1] ?? answers.at(-1))?.(response);
   });
@@ -72,7 +75,7 @@ export async function serve(...answers: Answer[]) {
     server.closeAllConnections();
   };
   onTestFinished(close);
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, server, close };
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, shown, server, close };
 }
 
 export function refuses(status: number, body: unknown, headers = {}): Answer {

@@ -4,6 +4,7 @@ import { assemble, type Makings } from "./assemble.ts";
 import { Backoff, backoffAt } from "./backoff.ts";
 import { resolveEndpoint } from "./endpoint.ts";
 import { type Model, ModelError } from "./model.ts";
+import { showModel } from "./ollama.ts";
 import { catalogueListing, FREE, type Listing, listingAt } from "./prices.ts";
 import { PROTOCOLS } from "./protocols.ts";
 import { type Env, isBuiltIn, splitName } from "./providers.ts";
@@ -59,10 +60,12 @@ export class Models {
       ...(endpoint.local ? [] : [{ providerApiUrl: endpoint.url }]),
       ...(protocol.openModels ? [] : [{ providerId: endpoint.protocol }]),
     ];
-    const [client, listing] = await Promise.all([
-      import("./transport.ts").then(({ clientAt }) => clientAt(endpoint, id, env)),
-      this.#listing(name, endpoint.protocol === "ollama" ? FREE : catalogueListing(id, sellers)),
-    ]);
+    const { clientAt, fetchFor } = await import("./transport.ts");
+    const known =
+      endpoint.protocol === "ollama"
+        ? showModel(id, endpoint, fetchFor(endpoint.url, env)).then((shown) => ({ ...FREE, ...shown }))
+        : catalogueListing(id, sellers);
+    const [listing, client] = await Promise.all([this.#listing(name, known), clientAt(endpoint, id, env)]);
     const backoff = backoffAt(endpoint.url, endpoint.key);
     return assemble({ name, client, protocol, endpoint, backoff, listing, settings: this.#settings(name) });
   }

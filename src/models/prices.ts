@@ -1,5 +1,6 @@
+import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import type { PriceOptions } from "@pydantic/genai-prices";
-import type { Usage } from "../core/usage.ts";
+import { noUsage, type Usage } from "../core/usage.ts";
 import type { ModelSettings } from "../definitions/settings.ts";
 import type { Streamed } from "./attempt.ts";
 import type { Finish } from "./protocols.ts";
@@ -11,6 +12,9 @@ export interface Listing {
   cost?(tokens: Tokens, searches: number): number | undefined;
   free?: boolean;
   window?: number;
+  /** The server gives no larger window, whatever is asked for. */
+  longest?: number;
+  images?: boolean;
 }
 
 export const FREE: Listing = { cost: () => 0, free: true };
@@ -74,6 +78,13 @@ export function usageOf({ draft, finish }: Streamed, listing: Listing): Usage {
   const searches = draft.searches || Math.min(1, draft.sources.size);
   const cost = billed(finish) ?? (counted ? listing.cost?.(tokens, searches) : undefined);
   return { calls: 1, ...tokens, costUsd: cost ?? 0, unpricedCalls: cost === undefined ? 1 : 0 };
+}
+
+/** An attempt that broke off reports nothing, yet is billed. This reckons it from its size, as if nothing was cached. */
+export function wasteOf({ prompt, tools }: LanguageModelV3CallOptions, streamed: number, listing: Listing): Usage {
+  const sent = JSON.stringify([prompt, tools], (key, value) => (key === "data" ? undefined : value)).length;
+  const usage = { ...noUsage(), inputTokens: Math.ceil(sent / 4), outputTokens: Math.ceil(streamed / 4) };
+  return { ...usage, costUsd: listing.cost?.(usage, 0) ?? 0 };
 }
 
 /** OpenRouter says what it charged. With the user's own vendor key that is only its fee. */

@@ -46,6 +46,18 @@ export class Prompter {
     return prompt;
   }
 
+  /** From now on, sends these replies without their reasoning. False if that changes nothing. */
+  dropReasoning(history: readonly Message[]): boolean {
+    let changed = false;
+    for (const message of history) {
+      if (message.role !== "assistant") continue;
+      const bare = [this.#reply(message.parts, false)];
+      changed ||= JSON.stringify(bare) !== JSON.stringify(this.#converted.get(message));
+      this.#converted.set(message, bare);
+    }
+    return changed;
+  }
+
   #append(prompt: LanguageModelV3Prompt, next: LanguageModelV3Message): void {
     const last = prompt.at(-1);
     if (next.role === "user" && last?.role === "user" && this.#dialect.joinsUsers) {
@@ -65,15 +77,16 @@ export class Prompter {
     switch (message.role) {
       case "user":
         return [{ role: "user", content: [{ type: "text", text: sendable(message.text) }] }];
-      case "assistant":
-        return [this.#reply(message.model, message.parts)];
+      case "assistant": {
+        const { replayReasoning, name } = this.#dialect;
+        return [this.#reply(message.parts, replayReasoning && vendorOf(message.model) === vendorOf(name))];
+      }
       case "tool":
         return this.#results(message.results);
     }
   }
 
-  #reply(author: string, parts: readonly ReplyPart[]): LanguageModelV3Message {
-    const own = this.#dialect.replayReasoning && vendorOf(author) === vendorOf(this.#dialect.name);
+  #reply(parts: readonly ReplyPart[], own: boolean): LanguageModelV3Message {
     const kept = parts.filter((part) => (part.type === "reasoning" ? own : part.type === "call" || part.text.trim()));
     // Providers refuse reasoning that leads to nothing, and a message without content.
     while (kept.at(-1)?.type === "reasoning") kept.pop();

@@ -1,7 +1,9 @@
 import { LLMock } from "@copilotkit/aimock";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { callsOf, textOf } from "../core/messages.ts";
-import { ask, frames, GO, KEY, modelAt, refuses, serve, streams, turn } from "./models.fixture.ts";
+import type { Usage } from "../core/usage.ts";
+import { calls, says, scripted } from "../testing.ts";
+import { adopt, ask, frames, GO, KEY, modelAt, refuses, serve, streams, turn } from "./models.fixture.ts";
 
 const mock = new LLMock({ port: 0, host: "127.0.0.1" });
 beforeAll(async () => {
@@ -241,6 +243,89 @@ it("fails at once, with the fix, on a missing Ollama model or server", async () 
   const closed = await serve();
   closed.close();
   await expect(ask(await modelAt("ollama/qwen3", closed.url))).rejects.toThrow("ollama serve");
+});
+
+it("fits the window and images to what Ollama says of a model, and forbids truncation", async () => {
+  const server = await serve(refuses(400, { error: "the prompt is longer than the context length" }));
+  const model_info = { "general.architecture": "llama", "llama.context_length": 9000 };
+  Object.assign(server.shown, { model_info, capabilities: ["tools", "vision"] });
+  const model = await modelAt("ollama/small", server.url);
+  expect(model).toMatchObject({ inputLimit: 6000, takesImages: true });
+  await expect(ask(model)).rejects.toMatchObject({ fault: "overflow" });
+  expect(server.requests[0]?.body).toMatchObject({ options: { num_ctx: 9000 }, truncate: false, shift: false });
+  expect((await modelAt("ollama/small", server.url, { contextWindow: 50_000 })).inputLimit).toBe(6000);
+});
+
+it("asks a Claude that thinks unasked for a summary, and older ones for nothing that they lack", async () => {
+  expect((await sent(CLAUDE, {})).body.thinking).toEqual({ type: "adaptive", display: "summarized" });
+  for (const id of ["claude-haiku-4-5", "claude-3-7-sonnet-latest"]) {
+    expect((await sent(`anthropic/${id}`, { effort: "high" })).raw).not.toMatch(/thinking|effort/);
+  }
+});
+
+const STALE = { message: "messages.1.content.0: Invalid `signature` in `thinking` block." };
+
+it.each([
+  [
+    CLAUDE,
+    STALE,
+    [
+      START,
+      ...block(0, { type: "redacted_thinking", data: "SIG" }),
+      ...block(1, { type: "tool_use", id: "toolu_12345", name: "read", input: {} }),
+      ...ends("tool_use"),
+    ],
+  ],
+  [
+    ROUTED,
+    { message: "Provider returned error", metadata: { raw: JSON.stringify({ error: STALE }) } },
+    [chunk({ reasoning_details: [{ type: "reasoning.encrypted", data: "SIG" }] }), chunk(chatCall("{}"), "tool_calls")],
+  ],
+  [
+    "openai-compatible/x",
+    { message: "reasoning_content is unsupported" },
+    [chunk({ reasoning_content: "SIG", content: "Hi" }, "stop")],
+  ],
+])("goes on without the reasoning that %s refuses, and still returns newer reasoning", async (name, error, events) => {
+  const server = await serve(streams(...events), refuses(400, { error }), streams(...events));
+  const model = await modelAt(name, server.url);
+  const history = [GO, ...turn(model, await ask(model))];
+  history.push(...turn(model, await ask(model, { history })));
+  await ask(model, { history });
+  expect(server.requests.map(({ raw }) => raw.match(/"SIG"/g)?.length ?? 0)).toEqual([0, 1, 0, 1]);
+
+  const refusing = await serve(refuses(400, { error }));
+  await expect(ask(await modelAt(name, refusing.url), { history })).rejects.toMatchObject({ fault: "rejected" });
+  expect(refusing.requests).toHaveLength(2);
+});
+
+it("charges for an attempt that broke off, and not for one that was refused", async () => {
+  const text = block(0, { type: "text", text: "" }, { type: "text_delta", text: "x".repeat(4000) });
+  const server = await serve(
+    refuses(529, {}, { "retry-after": "0" }),
+    streams(START, ...text),
+    streams(START, ...text, ...ends("end_turn")),
+  );
+  const wasted: Usage[] = [];
+  const request = { system: "y".repeat(400_000) };
+  const reply = await ask(await modelAt(CLAUDE, server.url), request, { onWaste: (usage) => wasted.push(usage) });
+  expect(wasted).toMatchObject([{ calls: 0, outputTokens: 1000, costUsd: expect.closeTo(0.21, 2) }]);
+  expect(reply.usage.inputTokens).toBe(1000);
+});
+
+it("drives a v4 model object, with images in that version's form", async () => {
+  const inner = scripted([calls("read", { file_path: "a.png" }), says("A cat.")]);
+  const prompts: unknown[] = [];
+  const doStream = (options: never) => {
+    prompts.push((options as { prompt: unknown }).prompt);
+    return inner.doStream(options);
+  };
+  const model = await adopt({ specificationVersion: "v4", provider: "other.chat", modelId: "m", doStream });
+  const history = [GO, ...turn(model, await ask(model), { images: [{ mediaType: "image/png", base64: "aGk=" }] })];
+  expect(textOf((await ask(model, { history })).parts)).toBe("A cat.");
+  expect(JSON.stringify(prompts[1])).toContain(
+    '{"type":"file","mediaType":"image/png","data":{"type":"data","data":"aGk="}}',
+  );
 });
 
 it("reports the error line in an Ollama stream", async () => {

@@ -1,6 +1,8 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import type { Effort } from "../core/role.ts";
+import { mendChatStream } from "./chat-stream.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { connectOllama, failOnErrorLine } from "./ollama.ts";
 import type { ProtocolName } from "./providers.ts";
 
 export type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
@@ -19,6 +21,8 @@ interface Wanted {
 export interface Protocol {
   connect(id: string, endpoint: Endpoint, fetch: typeof globalThis.fetch): Promise<LanguageModelV3>;
   tune(wanted: Wanted): Tuning;
+  /** Stands between a reply's bytes and the package that reads them. */
+  mend?(body: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array>;
   /** Tokens of context assumed for a model that is not in the catalogue. */
   window: number;
   /** Tokens kept for the reply, in a window that is large enough. */
@@ -44,10 +48,13 @@ export const PROTOCOLS: Record<ProtocolName, Protocol> = {
       return createAnthropic({ baseURL: versioned(url, "v1"), ...credential, headers, fetch })(id);
     },
     tune({ id, effort, replyRoom }) {
-      const top = /claude-(\w+-[5-9]|opus-4-[7-9]\b)/.test(id) ? "max" : /-(4-6|opus-4-5)\b/.test(id) && "high";
+      const thinks = /claude-[a-z]+-[5-9]/.test(id);
+      const top = thinks || /opus-4-[7-9]\b/.test(id) ? "max" : /-(4-6|opus-4-5)\b/.test(id) && "high";
+      // These models think unasked. Without a summary they do it in silence, which would be taken for a stall.
+      const thinking = thinks ? { type: "adaptive", display: "summarized" } : undefined;
       return {
         maxOutputTokens: replyRoom,
-        providerOptions: effort && top ? { anthropic: { effort: atMost(top, effort) } } : undefined,
+        providerOptions: { anthropic: { thinking, effort: effort && top ? atMost(top, effort) : undefined } },
       };
     },
     window: 200_000,
@@ -105,11 +112,13 @@ export const PROTOCOLS: Record<ProtocolName, Protocol> = {
       effort ? { providerOptions: { openrouter: { reasoning: { effort: atMost("xhigh", effort) } } } } : {},
     window: 128_000,
     replyRoom: 32_000,
+    mend: mendChatStream,
     sawEnd: (finish) => finish.finishReason.raw !== undefined,
     search: { providerOptions: { openrouter: { plugins: [{ id: "web" }] } } },
   },
   ollama: {
-    connect: async (id, endpoint, fetch) => (await import("./ollama.ts")).connectOllama(id, endpoint, fetch),
+    connect: connectOllama,
+    mend: failOnErrorLine,
     tune: ({ effort, window, replyRoom }) => ({
       providerOptions: { ollama: { think: effort !== "low", options: { num_ctx: window, num_predict: replyRoom } } },
     }),
@@ -130,6 +139,7 @@ export const PROTOCOLS: Record<ProtocolName, Protocol> = {
       effort && /(^|\/)(gpt-(oss|[5-9])|o[1-9]|gemini-[3-9])/.test(id)
         ? { providerOptions: { openaiCompatible: { reasoningEffort: atMost("high", effort) } } }
         : {},
+    mend: mendChatStream,
     window: 131_072,
     replyRoom: 8192,
     openModels: true,

@@ -20,13 +20,14 @@ const clients = new Map<string, Client>();
 export function clientAt(endpoint: Endpoint, id: string, env: Env): Client {
   const key = JSON.stringify([id, endpoint, proxiesOf(env)]);
   if (clients.size >= MAX_CLIENTS) clients.clear();
-  const client = clients.get(key) ?? PROTOCOLS[endpoint.protocol].connect(id, endpoint, fetchFor(endpoint.url, env));
+  const { connect, mend } = PROTOCOLS[endpoint.protocol];
+  const client = clients.get(key) ?? connect(id, endpoint, fetchFor(endpoint.url, env, mend));
   clients.set(key, client);
   return client;
 }
 
 /** As much of `fetch` as providers use, on undici's bare request API. It follows no redirect, as keys would go along. */
-export function fetchFor(baseUrl: string, env: Env): typeof fetch {
+export function fetchFor(baseUrl: string, env: Env, mend?: Protocol["mend"]): typeof fetch {
   const dispatcher = dispatcherFor(proxiesOf(isLoopback(baseUrl) ? {} : env));
   return async (url, init) => {
     const { statusCode, headers, body } = await request(String(url), {
@@ -41,7 +42,8 @@ export function fetchFor(baseUrl: string, env: Env): typeof fetch {
       await body.dump();
       throw Object.assign(new Error("The answer is not a model's reply."), { statusCode });
     }
-    return new Response(ReadableStream.from(body), { status: statusCode, headers: headers as Record<string, string> });
+    const bytes = mend && statusCode === 200 ? mend(body) : body;
+    return new Response(ReadableStream.from(bytes), { status: statusCode, headers: headers as Record<string, string> });
   };
 }
 
