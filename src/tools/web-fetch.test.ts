@@ -2,6 +2,7 @@ import { connect } from "node:net";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { serve } from "./web/loopback.fixture.ts";
+import { markdownOf } from "./web/markdown.ts";
 import { webFetch } from "./web-fetch.ts";
 
 const publicOnly = { allowsPrivate: () => false };
@@ -12,6 +13,7 @@ function read(input, context = {}) {
     outputLimit: 10_000,
     takesImages: false,
     env: {},
+    session: {},
     network: { allowsPrivate: () => true },
     ...context,
   });
@@ -45,6 +47,23 @@ test("the parts of a long page fit the limit and join up to the whole", async ()
   }
   expect(joined).toBe(whole);
   await expect(read({ url, offset: 3000 })).rejects.toThrow("only 3000 characters");
+});
+
+test("a page is downloaded once for all of its parts, and again for a new reading or another session", async () => {
+  const { url, requests } = await page("text/plain", "a".repeat(30_000));
+  const session = {};
+  for (const offset of [0, 9900, 19_800]) await read({ url, offset }, { session });
+  expect(requests).toHaveLength(1);
+  await read({ url }, { session });
+  await read({ url, offset: 9900 });
+  expect(requests).toHaveLength(3);
+});
+
+test("converting a large page can be stopped", async () => {
+  const stop = new AbortController();
+  const converting = markdownOf("<p>word</p>".repeat(200_000), "http://page.test", stop.signal);
+  setTimeout(() => stop.abort(new Error("stopped")), 50);
+  await expect(converting).rejects.toThrow(/^stopped$/);
 });
 
 test("a download stops at its limit, counted after decompression", async () => {

@@ -6,9 +6,12 @@ import { canShow } from "./image.ts";
 import { defineTool, type ToolContext, type ToolOutput } from "./tool.ts";
 import { DOWNLOAD_MEGABYTES, type Download, download } from "./web/download.ts";
 import { type Network, redirectOf } from "./web/http-client.ts";
+import { markdownOf } from "./web/markdown.ts";
 
 export interface WebFetchContext extends ToolContext {
   network: Network;
+  /** Whose call it is. Nobody else is given a page that it has begun to read. */
+  session: object;
   /** Where the proxy variables are read. Default: the process's. */
   env?: NodeJS.ProcessEnv;
 }
@@ -17,6 +20,10 @@ const HEADERS = { accept: "text/markdown, text/html;q=0.9, */*;q=0.8", "user-age
 const TEXT_TYPES = /^text\/|[/+-](json|ndjson|xml|yaml|toml|javascript|typescript|sh)$/;
 /** Characters kept free for the line that names the next offset. */
 const FOOTER_ROOM = 100;
+const MAX_OPEN_PAGES = 4;
+
+/** Each session's latest long pages by URL, so that the parts of one come from one download. */
+const openPages = new WeakMap<object, Map<string, string>>();
 
 export const webFetch = defineTool({
   name: "web_fetch",
@@ -30,7 +37,10 @@ export const webFetch = defineTool({
   effect: "reads",
   access: ({ url }) => [{ kind: "fetch", url: new URL(url).href }],
   async run({ url, offset = 0 }, context: WebFetchContext): Promise<ToolOutput> {
-    const { signal, network, env = process.env } = context;
+    const { signal, network, session, outputLimit, env = process.env } = context;
+    const open = offset > 0 && openPages.get(session)?.get(url);
+    if (open) return { text: partOf(open, offset, outputLimit) };
+
     const page = await download(new URL(url), { headers: HEADERS }, { signal, network, env });
     const { response, body, cut } = page;
 
@@ -39,7 +49,7 @@ export const webFetch = defineTool({
 
     const type = new MIMEType(response.headers.get("content-type") ?? "text/plain");
     if (!response.ok) {
-      const said = TEXT_TYPES.test(type.essence) ? oneLine(await textOf(page, type), 500) : "";
+      const said = TEXT_TYPES.test(type.essence) ? oneLine(await textOf(page, type, signal), 500) : "";
       return { text: `HTTP ${response.status} ${response.statusText}\n${said}`.trim(), isError: true };
     }
     if (type.type === "image" && context.takesImages) {
@@ -49,10 +59,18 @@ export const webFetch = defineTool({
     if (!TEXT_TYPES.test(type.essence)) {
       throw new Refusal(`This URL holds ${type.essence}, not text. Download it with a shell command if you need it.`);
     }
-    const text = (await textOf(page, type)) + (cut ? `\n\n[Only the first ${DOWNLOAD_MEGABYTES} MB were read.]` : "");
-    return { text: partOf(text || "The page has no text. It may need JavaScript.", offset, context.outputLimit) };
+    const text =
+      (await textOf(page, type, signal)) + (cut ? `\n\n[Only the first ${DOWNLOAD_MEGABYTES} MB were read.]` : "");
+    keepOpen(session, url, text.length > outputLimit ? text : undefined);
+    return { text: partOf(text || "The page has no text. It may need JavaScript.", offset, outputLimit) };
   },
 });
+
+function keepOpen(session: object, url: string, text: string | undefined): void {
+  const pages = [...(openPages.get(session) ?? [])].filter(([known]) => known !== url);
+  if (text) pages.push([url, text]);
+  openPages.set(session, new Map(pages.slice(-MAX_OPEN_PAGES)));
+}
 
 function isWebUrl(text: string): boolean {
   if (text.length > 8000 || !URL.canParse(text)) return false;
@@ -60,11 +78,9 @@ function isWebUrl(text: string): boolean {
   return /^https?:$/.test(protocol) && !username && !password;
 }
 
-async function textOf({ response, body }: Download, type: MIMEType): Promise<string> {
+async function textOf({ response, body }: Download, type: MIMEType, signal: AbortSignal): Promise<string> {
   const text = new TextDecoder(type.params.get("charset") ?? "utf-8").decode(body);
-  if (!type.subtype.includes("html")) return text;
-  const { markdownOf } = await import("./web/markdown.ts");
-  return markdownOf(text, response.url);
+  return type.subtype.includes("html") ? markdownOf(text, response.url, signal) : text;
 }
 
 function partOf(text: string, offset: number, limit: number): string {

@@ -45,3 +45,11 @@ test("a union at the top becomes one object that admits every branch", () => {
     object({ kind: { anyOf: [{ const: "a" }, { const: "b" }] }, id: text }, { required: ["kind"] }),
   );
 });
+
+test("keywords that are not standard are dropped, but not fields of their names", () => {
+  const properties = { example: { type: "string", example: "a", "x-order": 1, minLength: 1 }, anything: true };
+  expect(portableSchema({ type: "object", properties }).properties).toEqual({
+    example: { type: "string", minLength: 1 },
+    anything: {},
+  });
+});

@@ -5,7 +5,12 @@ const MAX_REFERENCES = 200;
 const MAX_DEPTH = 32;
 const COMBINERS = ["allOf", "anyOf", "oneOf"];
 const SUBSCHEMAS = [...COMBINERS, "items", "prefixItems", "additionalProperties", "not"];
-const DROPPED = ["$schema", "$id", "$ref", "$defs", "definitions"];
+/** Some models refuse a whole request over one keyword of a server's own, such as `x-order` or `example`. */
+const KEYWORDS = [
+  ...SUBSCHEMAS,
+  ..."type title description default enum const format pattern properties required uniqueItems multipleOf".split(" "),
+  ..."minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength minItems maxItems".split(" "),
+];
 
 /**
  * A tool's input schema in the form that providers have in common: a plain object at the top, no references, `items`
@@ -24,11 +29,14 @@ export function portableSchema(root: JsonObject): JsonObject {
       const inlined = open.includes($ref) || ++references > MAX_REFERENCES ? { type: target.type } : target;
       return rewrite({ ...inlined, ...own }, [...open, $ref], depth + 1);
     }
-    const schema = Object.fromEntries(Object.entries(own).filter(([key]) => !DROPPED.includes(key)));
+    const schema = Object.fromEntries(Object.entries(own).filter(([key]) => KEYWORDS.includes(key)));
     for (const key of SUBSCHEMAS) if (key in schema) schema[key] = rewrite(schema[key], open, depth + 1);
     if (isObject(schema.properties)) {
       const fields = Object.entries(schema.properties);
-      schema.properties = Object.fromEntries(fields.map(([name, field]) => [name, rewrite(field, open, depth + 1)]));
+      // `true` means any value, but would reach Gemini as a boolean.
+      schema.properties = Object.fromEntries(
+        fields.map(([name, field]) => [name, rewrite(field === true ? {} : field, open, depth + 1)]),
+      );
     }
     if (Array.isArray(schema.items)) schema.items = schema.items.length > 0 ? { anyOf: schema.items } : {};
     if ([schema.type].flat().includes("array")) schema.items ??= {};
