@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { calls, says } from "../src/testing.ts";
-import { done, heard, latch, nameIn, parts, spawn, task, taskIn, team } from "./team.fixture.ts";
+import { done, heard, latch, nameIn, noSandbox, parts, spawn, task, taskIn, team } from "./team.fixture.ts";
 
 const write = (file_path: string, content: string) => calls("write", { file_path, content });
 const read = (file_path: string) => calls("read", { file_path });
@@ -132,3 +133,29 @@ test("isolation that cannot be had is an error, never the shared folder", async 
   expect(mate.requests).toHaveLength(0);
   expect((await board()).tasks[0].notes[0].text).toContain("No isolated checkout could be made");
 });
+
+test.skipIf(noSandbox)(
+  "git in a checkout shows no denied file, and deleting the session frees its snapshots",
+  async () => {
+    const command = "git cat-file --batch-all-objects --batch; git diff";
+    const { session, sessions, mate, env } = await team({
+      files: { "key.pem": "SECRET", "a.txt": "PUBLIC" },
+      settings: { permissions: { deny: ["Read(*.pem)"] } },
+      isolation: "worktree",
+      leader: [task("look"), says("Waiting."), says("Done.")],
+      mate: [calls("bash", { command }), done()],
+    });
+    expect((await session.send("Go.")).status).toBe("completed");
+    expect(mate.requests.at(-1)?.last).toContain("PUBLIC");
+    expect(mate.requests.at(-1)?.last).not.toContain("SECRET");
+
+    await sessions.delete(session.id);
+    const stores = join(env.TEAMLOOM_HOME, "history");
+    const left = readdirSync(stores).map((name) =>
+      String(
+        execFileSync("git", ["--git-dir", join(stores, name, "git"), "cat-file", "--batch-all-objects", "--batch"]),
+      ),
+    );
+    expect(left).toEqual([""]);
+  },
+);

@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { PROTECTED_NAMES } from "../permissions/places.ts";
 import { agent, machine } from "./project.fixture.ts";
 import { findRole } from "./roles.ts";
 
@@ -10,6 +12,13 @@ describe("roles", () => {
     expect(roles.map(({ name }) => name)).toEqual(["default", "explore", "plan", "general", "verification", "review"]);
     expect(findRole(roles, " General-Purpose ")?.name).toBe("general");
     expect(findRole(roles, "explore")?.permissionMode).toBe("plan");
+    expect([...problems, ...untrusted]).toEqual([]);
+  });
+
+  test("the sandbox's placeholders are nothing to report or to trust", async () => {
+    const { load, top } = machine();
+    for (const name of PROTECTED_NAMES) mkdirSync(join(top, "work", name), { recursive: true });
+    const { problems, untrusted } = await load();
     expect([...problems, ...untrusted]).toEqual([]);
   });
 

@@ -132,6 +132,8 @@ async function readSettings({ claude, teamloom, project, personal, hosted }: Ori
     const { path, origin, format } = source;
     // Settings are read wherever a link leads, since their deny rules apply even without trust.
     if (!(format === "mcp" ? origin.reach(path) : exists(path))) continue;
+    // While another run's command is under way, the sandbox holds a missing one's place with a folder.
+    if (format === "mcp" && isFolder(path)) continue;
     // In the home folder the project's files are the user's.
     const key = `${format} ${realPath(path)}`;
     if (!files.has(key)) files.set(key, (await import("./settings-file.ts")).readSettingsFile(source));

@@ -43,7 +43,10 @@ export function fetchFor(baseUrl: string, env: Env, mend?: Protocol["mend"]): ty
       throw Object.assign(new Error("The answer is not a model's reply."), { statusCode });
     }
     const bytes = mend && statusCode === 200 ? mend(body) : body;
-    return new Response(ReadableStream.from(bytes), { status: statusCode, headers: headers as Record<string, string> });
+    return new Response(ReadableStream.from(bytes) as ConstructorParameters<typeof Response>[0], {
+      status: statusCode,
+      headers: headers as Record<string, string>,
+    });
   };
 }
 

@@ -32,17 +32,18 @@ export async function paidCall<Result extends { usage: Usage }>(
       stage.host.observe({ type: "model.progress", session: session.id, progress });
   };
   const model = kit.model.name;
+  const charge = (usage: Usage): Event => ({ type: "model.consulted", session: session.id, model, usage });
   stage.underWay++;
   return traced("chat", model, { "gen_ai.request.model": model, "gen_ai.agent.name": session.name }, async (span) => {
     try {
-      const result = await call({ signal, onProgress });
+      const result = await call({ signal, onProgress, onWaste: (usage) => actor.append([charge(usage)]) });
       const { usage } = result;
       const inputTokens = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
       span.setAttributes({
         "gen_ai.usage.input_tokens": inputTokens,
         "gen_ai.usage.output_tokens": usage.outputTokens,
       });
-      actor.append([record?.(result) ?? { type: "model.consulted", session: session.id, model, usage }]);
+      actor.append([record?.(result) ?? charge(usage)]);
       return result;
     } finally {
       stage.underWay--;

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isSettled } from "../core/fold.ts";
+import type { Role } from "../core/role.ts";
 import { lineageOf, type Session, type TreeState, taskOf, taskServedBy } from "../core/state.ts";
+import { findRole } from "../definitions/roles.ts";
 import type { Access, Caller, Confinement } from "../permissions/access.ts";
 import { confinementOf } from "../permissions/confinement.ts";
 import type { History } from "../workspace/history/history.ts";
@@ -12,6 +14,8 @@ import type { OwnedTree } from "./owned-tree.ts";
 import { RunFailure } from "./stage.ts";
 import { treeFolder } from "./tree-folder.ts";
 import { hasHistory, historyOf, pruneCheckouts } from "./tree-history.ts";
+
+const NO_RULES: Role = { name: "user", description: "", prompt: "", source: "code", tools: null, disallowedTools: [] };
 
 /** Where a session works: the user's folder, or a checkout of it. */
 export interface Place {
@@ -90,9 +94,7 @@ export class Workplace {
   /** Where and how the user's own commands run, such as hooks: under the run's policy, and no agent's rules. */
   async forUsersCommand(session: Session): Promise<{ workspace: Workspace; confinement: Confinement }> {
     const place = await this.placeOf(session);
-    const role = { name: "user", description: "", prompt: "", source: "code", tools: null, disallowedTools: [] };
-    const confinement = confinementOf(this.#tree.state.config.policy, { ...groundsOf(this.#host, place), role });
-    return { workspace: place.workspace, confinement };
+    return { workspace: place.workspace, confinement: this.#confinement(place) };
   }
 
   /** Makes sure that what is about to change can be undone. */
@@ -172,6 +174,10 @@ export class Workplace {
     });
   }
 
+  #confinement(place: Place, role = NO_RULES): Confinement {
+    return confinementOf(this.#tree.state.config.policy, { ...groundsOf(this.#host, place), role });
+  }
+
   #checkoutOf(session: Session): string | undefined {
     const { state } = this.#tree;
     const task = taskServedBy(state, session);
@@ -187,7 +193,9 @@ export class Workplace {
       const including = taskServedBy(state, session)?.blockedOn.flatMap((id) => taskOf(state, id).unmerged ?? []);
       await this.#tree.committed();
       const main = await this.#main;
-      const options = { including, copyDependencies: !main.sandboxed };
+      const place = { workspace: main, project: this.#project, outputDir: this.#outputDir };
+      const { hidden } = this.#confinement(place, findRole(this.#host.definitions.roles, session.role));
+      const options = { including, hidden, copyDependencies: !main.sandboxed };
       const { path, readable } = await this.#history.checkout(name, options).catch((error) => {
         this.#checkouts.delete(name);
         throw new Error(`No isolated checkout could be made: ${error.message}`, { cause: error });

@@ -8,6 +8,8 @@ interface Changes {
   undo(tree: OwnedTree): Promise<{ reverted: string[]; conflicts: string[] }>;
   /** The paths of checkouts that hold work. */
   unmerged(): Promise<string[]>;
+  /** Frees its snapshots. */
+  erase(): Promise<void>;
 }
 
 /** What a tree has done to its workspace, from its snapshots. */
@@ -17,6 +19,7 @@ export function changesOf(stateHome: string, id: string, cwd: string | null, spa
       diff: async () => ({ patch: "", files: [] }),
       undo: async () => ({ reverted: [], conflicts: [] }),
       unmerged: async () => [],
+      erase: async () => {},
     };
   }
   const history = historyOf(stateHome, id, cwd);
@@ -34,5 +37,6 @@ export function changesOf(stateHome: string, id: string, cwd: string | null, spa
       return { reverted, conflicts };
     },
     unmerged: () => pruneCheckouts(history),
+    erase: () => history.erase(),
   };
 }

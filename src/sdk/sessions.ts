@@ -137,9 +137,11 @@ export class Sessions {
   delete(id: string): Promise<void> {
     return this.#connection.runtime.holding(id, async ({ state, lease }) => {
       const { changesOf } = await import("./changes.ts");
-      const kept = await changesOf(this.#stateHome, id, state.config.cwd, state.spans).unmerged();
+      const changes = changesOf(this.#stateHome, id, state.config.cwd, state.spans);
+      const kept = await changes.unmerged();
       if (kept.length)
         throw new UsageError(`Session ${id} has work that is not merged. Move or delete it first: ${kept.join(", ")}`);
+      await changes.erase();
       await this.#catalogue.delete(lease);
       await rm(treeFolder(this.#stateHome, id), { recursive: true, force: true });
     });

@@ -18,7 +18,8 @@ export function audit({ simulation, id, journal, views }: Played) {
 
   const charged = journal.flatMap((event) => ("usage" in event ? event.usage : []));
   checkUsage(state, charged);
-  const paid = charged.map(({ outputTokens }) => outputTokens);
+  // The estimate for an attempt that broke off counts as no call.
+  const paid = charged.filter(({ calls }) => calls > 0).map(({ outputTokens }) => outputTokens);
   const { served } = simulation.provider;
   assert(isDistinct(paid) && paid.every((reply) => served.has(reply)), "a reply was charged twice, or never sent");
   if (!simulation.crashes.length && !journal.some(cutsShort)) assert.equal(paid.length, served.size, "a free reply");

@@ -156,7 +156,8 @@ export class ObjectStore {
 
   /** Deletes the objects that no other tree holds. */
   async release(): Promise<void> {
-    await rm(this.#refs, { recursive: true, force: true });
+    if (!existsSync(this.#refs)) return;
+    await rm(this.#refs, { recursive: true });
     await this.git(["repack", "-a", "-d", "-n", "--window=0"]);
     await this.git(["prune"]);
   }
