@@ -128,9 +128,10 @@ export class Checkout {
       unseen.map((path) => ({ path, to: null })),
     );
     const index = store.scratchPath();
-    // Starting from the cache, time and all, spares each `git status` reading every file.
+    // Starting from the cache, time and all, spares each `git status` reading every file. Git needs the root to
+    // mark the files that changed in the cache's own second.
     if (existsSync(this.#cache)) await link(this.#cache, index);
-    await store.git(["read-tree", "--reset", "-i", base], { index });
+    await store.git(["read-tree", "--reset", "-i", base], { index, root: this.path });
     await layOutRepository(this.#view);
     await store.copyCommit(base, this.#view);
     await rename(index, join(this.#view, "index"));

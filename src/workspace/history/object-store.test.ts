@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { git, read, setUp, write } from "./history.fixture.ts";
 import { History } from "./history.ts";
@@ -49,4 +50,15 @@ test("erasing a tree frees what it alone stored, and other trees can still undo 
   expect(read(project, "a.env")).toBe("before");
   await history.erase();
   expect(everyObject(store)).toBe("");
+});
+
+test("an edit made in the second of the checkout still shows in git status after a reconcile", async () => {
+  const { history } = setUp({ a: "1\n" });
+  await history.snapshot();
+  await sleep(1020 - (Date.now() % 1000));
+  const { path } = await history.checkout("c");
+  write(path, { a: "2\n" });
+  await sleep(1000);
+  await history.reconcile("c");
+  expect(git(path, "status", "-s")).toBe(" M a\n");
 });
