@@ -4,7 +4,7 @@ import { attempt, type Streamed } from "./attempt.ts";
 import { type Backoff, withRetries } from "./backoff.ts";
 import { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { BrokenStream, judge, refusesReasoning } from "./failure.ts";
+import { BrokenStream, judge, refusedPart } from "./failure.ts";
 import type { CallOptions, Model, ToolSpec } from "./model.ts";
 import { type Listing, usageOf, wasteOf } from "./prices.ts";
 import { type Dialect, Prompter } from "./prompt.ts";
@@ -69,11 +69,13 @@ export function assemble(makings: Makings): Model {
         maxOutputTokens: settings.maxOutputTokens,
         ...protocol?.tune({ id, effort, cacheKey, window, replyRoom }),
       };
-      const ask = (): Promise<Streamed> => send({ prompt: prompter.prompt(system, history), ...tuning }, options);
-      const streamed = await ask().catch((error) => {
-        if (refusesReasoning(error) && prompter.dropReasoning(history)) return ask();
-        throw error;
-      });
+      const ask = (): Promise<Streamed> =>
+        send({ prompt: prompter.prompt(system, history), ...tuning }, options).catch((error) => {
+          const refused = refusedPart(error);
+          if (refused && prompter.leaveOut(refused, history)) return ask();
+          throw error;
+        });
+      const streamed = await ask();
       return { ...settle(streamed, request), usage: usageOf(streamed, listing) };
     },
     // Other vendors that speak a protocol do not have its owner's search.

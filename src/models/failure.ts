@@ -97,12 +97,13 @@ export function judge(thrown: unknown, { name, endpoint, reached }: Circumstance
 }
 
 /**
- * Whether a provider refuses the reasoning that was sent back. Claude's is signed together with all that came before
- * it, so a compaction or another tool list voids it; OpenAI's is encrypted for one account; some servers take none.
+ * The part of a history that a provider refuses, and would refuse in every later request. Claude's reasoning is signed
+ * together with all before it, so a compaction voids it. An image may be damaged, too wide, or one too many.
  */
-export function refusesReasoning(error: unknown): boolean {
-  const named = /signature|encrypted.content|reasoning_content|`thinking`/i;
-  return error instanceof ModelError && error.fault === "rejected" && named.test(error.message);
+export function refusedPart(error: unknown): "reasoning" | "images" | undefined {
+  if (!(error instanceof ModelError) || error.fault !== "rejected") return undefined;
+  if (/signature|encrypted.content|reasoning_content|`thinking`/i.test(error.message)) return "reasoning";
+  return /image/i.test(error.message) ? "images" : undefined;
 }
 
 function causesOf(thrown: unknown): Reported[] {

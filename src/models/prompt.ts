@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type {
   LanguageModelV3FilePart,
   LanguageModelV3Message,
@@ -46,13 +47,14 @@ export class Prompter {
     return prompt;
   }
 
-  /** From now on, sends these replies without their reasoning. False if that changes nothing. */
-  dropReasoning(history: readonly Message[]): boolean {
+  /** From now on, sends these messages without what the provider refused. False if that changes nothing. */
+  leaveOut(refused: "reasoning" | "images", history: readonly Message[]): boolean {
+    const plain = new Prompter({ ...this.#dialect, replayReasoning: false, images: "none" });
     let changed = false;
     for (const message of history) {
-      if (message.role !== "assistant") continue;
-      const bare = [this.#reply(message.parts, false)];
-      changed ||= JSON.stringify(bare) !== JSON.stringify(this.#converted.get(message));
+      if (message.role !== (refused === "images" ? "tool" : "assistant")) continue;
+      const bare = plain.#convert(message);
+      changed ||= !isDeepStrictEqual(bare, this.#converted.get(message));
       this.#converted.set(message, bare);
     }
     return changed;
@@ -77,16 +79,15 @@ export class Prompter {
     switch (message.role) {
       case "user":
         return [{ role: "user", content: [{ type: "text", text: sendable(message.text) }] }];
-      case "assistant": {
-        const { replayReasoning, name } = this.#dialect;
-        return [this.#reply(message.parts, replayReasoning && vendorOf(message.model) === vendorOf(name))];
-      }
+      case "assistant":
+        return [this.#reply(message.model, message.parts)];
       case "tool":
         return this.#results(message.results);
     }
   }
 
-  #reply(parts: readonly ReplyPart[], own: boolean): LanguageModelV3Message {
+  #reply(author: string, parts: readonly ReplyPart[]): LanguageModelV3Message {
+    const own = this.#dialect.replayReasoning && vendorOf(author) === vendorOf(this.#dialect.name);
     const kept = parts.filter((part) => (part.type === "reasoning" ? own : part.type === "call" || part.text.trim()));
     // Providers refuse reasoning that leads to nothing, and a message without content.
     while (kept.at(-1)?.type === "reasoning") kept.pop();
@@ -127,7 +128,7 @@ export class Prompter {
     const unseen = images.length > 0 && this.#dialect.images === "none";
     return {
       type: isError ? "error-text" : "text",
-      value: unseen ? `${value}\n[Image left out: this model does not take images.]` : value,
+      value: unseen ? `${value}\n[Image left out: this model does not take it.]` : value,
     };
   }
 

@@ -299,6 +299,17 @@ it.each([
   expect(refusing.requests).toHaveLength(2);
 });
 
+it("goes on without an image that the provider refuses, and says so to the model", async () => {
+  const error = { message: "At least one of the image dimensions exceed max allowed size: 8000 pixels" };
+  const server = await serve(refuses(400, { error }), streams(START, ...ends("end_turn")));
+  const model = await modelAt(CLAUDE, server.url);
+  const parts = [{ type: "call" as const, id: "toolu_12345", name: "read", input: {} }];
+  await ask(model, {
+    history: [GO, ...turn(model, { parts }, { images: [{ mediaType: "image/png", base64: "aGk=" }] })],
+  });
+  expect(server.requests.map(({ raw }) => /aGk=|Image left out/.exec(raw)?.[0])).toEqual(["aGk=", "Image left out"]);
+});
+
 it("charges for an attempt that broke off, and not for one that was refused", async () => {
   const text = block(0, { type: "text", text: "" }, { type: "text_delta", text: "x".repeat(4000) });
   const server = await serve(

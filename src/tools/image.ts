@@ -15,7 +15,7 @@ export function imageTypeOf(start: Buffer): string | undefined {
   return Object.entries(SIGNATURES).find(([, signature]) => signature.test(start.toString("hex", 0, 12)))?.[0];
 }
 
-/** Whether providers take an image. One that they refuse would stay in the history and fail every later request. */
+/** Whether providers take an image. One that they refuse costs the model all the images that it has seen. */
 export function canShow({ mediaType, base64 }: Image): boolean {
   const start = Buffer.from(base64.slice(0, 16), "base64");
   return Buffer.byteLength(base64, "base64") <= MAX_IMAGE_BYTES && imageTypeOf(start) === mediaType;

@@ -53,3 +53,12 @@ test("keywords that are not standard are dropped, but not fields of their names"
     anything: {},
   });
 });
+
+test("allowed values that are not all words are described instead", () => {
+  const properties = { word: { enum: ["a"] }, mixed: { enum: ["auto", 1] }, blank: { type: "string", const: "" } };
+  expect(portableSchema({ type: "object", properties }).properties).toEqual({
+    word: { enum: ["a"] },
+    mixed: { description: 'One of ["auto",1].' },
+    blank: { type: "string", description: 'One of [""].' },
+  });
+});

@@ -38,12 +38,24 @@ export function portableSchema(root: JsonObject): JsonObject {
         fields.map(([name, field]) => [name, rewrite(field === true ? {} : field, open, depth + 1)]),
       );
     }
+    describeOddValues(schema);
     if (Array.isArray(schema.items)) schema.items = schema.items.length > 0 ? { anyOf: schema.items } : {};
     if ([schema.type].flat().includes("array")) schema.items ??= {};
     return depth === 0 ? schema : withKnownRequired(schema);
   }
 
   return withKnownRequired(flatten(rewrite(root, [], 0) as JsonObject));
+}
+
+/** Gemini takes only lists of words. Any other list of allowed values is put into the description. */
+function describeOddValues(schema: JsonObject): void {
+  const values = [schema.enum ?? ("const" in schema ? [schema.const] : undefined)].find(Array.isArray);
+  const mayBeText = [schema.type ?? "string"].flat().includes("string");
+  if (!values || (mayBeText && values.length > 0 && values.every((value) => value && typeof value === "string")))
+    return;
+  delete schema.enum;
+  delete schema.const;
+  schema.description = `${schema.description ?? ""} One of ${JSON.stringify(values)}.`.trim();
 }
 
 /** Gathers the fields of a top-level union or intersection into one object. */
