@@ -6,7 +6,7 @@ import { indented, shortId } from "./format.ts";
 import { type Piece, stderr, stdout, styled } from "./terminal.ts";
 
 /** A line that comes sooner than this was typed ahead, or was meant for the question before. */
-const READING_MS = 400;
+export const READING_MS = 400;
 /** The prompt is drawn again after each progress line, so it has to stay well within a screen. */
 const PROMPT_CHARS = 300;
 
@@ -52,7 +52,7 @@ export function askAtPrompt(request: ApprovalView, signal: AbortSignal): Promise
   });
 }
 
-function choicesFor({ rules, wider, plan }: ApprovalView): Choice[] {
+export function choicesFor({ rules, wider, plan }: ApprovalView): Choice[] {
   const covered = oneLine(rules.join(", "), PROMPT_CHARS);
   const lasting: Choice[] = [
     { word: "run", meaning: `yes, and for this run: ${covered}`, answer: { allow: true, scope: "run" } },
@@ -71,7 +71,7 @@ function choicesFor({ rules, wider, plan }: ApprovalView): Choice[] {
   ];
 }
 
-function readAnswer(line: string, choices: Choice[]): Answer | undefined {
+export function readAnswer(line: string, choices: Choice[]): Answer | undefined {
   const [, typed = "", reason] = /^(\w+)\b[\s,.:;-]*(.*)$/.exec(line.trim()) ?? [];
   const answer = choices.find(({ word }) => [word, word.charAt(0)].includes(typed.toLowerCase()))?.answer;
   if (!answer || !reason) return answer;

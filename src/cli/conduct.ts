@@ -111,6 +111,7 @@ export function sessionOptionsOf(flags: RunFlags): SessionOptions {
     permissions: { mode: flags.permissionMode, allow, deny, directories: flags.addDir?.map(realFolder) },
     agentDirs: flags.agentDir?.map((folder) => resolve(folder)),
     trust: flags.trust ?? "recorded",
+    personalFiles: true,
     isolation,
     planApproval,
     check,

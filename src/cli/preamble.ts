@@ -1,6 +1,6 @@
 import { oneLine } from "../core/clip.ts";
 import type { Problem } from "../definitions/definitions.ts";
-import type { Setup } from "../sdk/configure.ts";
+import type { Setup } from "../sdk/setup.ts";
 import { counted, shortId, table } from "./format.ts";
 import { type Piece, stderr, styled } from "./terminal.ts";
 

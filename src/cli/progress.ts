@@ -168,7 +168,7 @@ function retryNews({ session, progress }: LiveEvent & { type: "model.progress" }
   return [session, `retrying in ${durationOf(progress.delayMs)}: ${progress.reason}`, "yellow"];
 }
 
-function describeCall({ name, input }: ToolCall): string {
+export function describeCall({ name, input }: ToolCall): string {
   const subject = SUBJECTS.map((key) => input[key]).find((value) => typeof value === "string");
   return brief(`${name} ${subject ?? (Object.keys(input).length ? JSON.stringify(input) : "")}`);
 }

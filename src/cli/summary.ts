@@ -85,7 +85,7 @@ export function printSummary(
     stderr.line(`${request.name} asks to ${oneLine(request.what, 2000)}`);
     stderr.line("  Answer with: ", styled("bold", approveCommand(run.session_id, request)));
   }
-  stderr.line("Resume with: ", styled("bold", resumeCommand(run, flags)));
+  if (!run.config.needsHost) stderr.line("Resume with: ", styled("bold", resumeCommand(run, flags)));
 }
 
 export function taskRow({ label, status, owner_session_id: owner, title }: TaskView, members: SessionView[]): Piece[] {
