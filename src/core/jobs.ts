@@ -20,20 +20,38 @@ export interface JobOrder {
   schema?: JsonObject;
 }
 
-/** Starts a job, unless its key has one that is under way or has finished. */
-export function startJob(state: TreeState, parent: Session, order: JobOrder): { id: SessionId; events: Event[] } {
+interface StartedJob {
+  key: string;
+  id: SessionId;
+  events: Event[];
+}
+
+/** Starts a job, unless its key has one that is under way or has finished. `offset` sessions are created before it. */
+export function startJob(state: TreeState, parent: Session, order: JobOrder, offset = 0): StartedJob {
   const { agent, prompt, job, schema } = order;
-  const earlier = state.jobs.get(job.key);
-  if (earlier && (!earlier.ended || earlier.ended.how === "finished")) return { id: earlier.id, events: [] };
-  const id = nextSessionId(state);
-  const name = agent.name ?? `${agent.role}#${state.sessions.size}`;
+  const { key } = job;
+  const earlier = state.jobs.get(key);
+  if (earlier && (!earlier.ended || earlier.ended.how === "finished")) return { key, id: earlier.id, events: [] };
+  const id = nextSessionId(state, offset);
+  const name = agent.name ?? `${agent.role}#${state.sessions.size + offset}`;
   return {
+    key,
     id,
     events: [
       { type: "session.created", session: id, parent: parent.id, kind: "job", ...agent, name, job },
       { type: "mail.sent", from: parent.id, to: [id], text: prompt, opening: true, schema },
     ],
   };
+}
+
+/** Starts several jobs in one append. Their keys must differ. */
+export function startJobs(state: TreeState, parent: Session, orders: JobOrder[]): StartedJob[] {
+  let created = 0;
+  return orders.map((order) => {
+    const started = startJob(state, parent, order, created);
+    if (started.events.length) created++;
+    return started;
+  });
 }
 
 export function mayDelegate(state: TreeState, session: Session): boolean {

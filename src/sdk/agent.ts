@@ -1,9 +1,12 @@
+import { z } from "zod";
 import type { LanguageModel } from "../models/models.ts";
 import type { Tool } from "../tools/tool.ts";
-import { Cast } from "./cast.ts";
+import { Cast, codeRole } from "./cast.ts";
+import { checked, displayName, modelOrName } from "./checked.ts";
 import type { SessionOptions } from "./options.ts";
 import type { RunResult, SendOptions } from "./result.ts";
 import { Session } from "./session.ts";
+import { toolList } from "./tool.ts";
 
 export interface AgentOptions {
   name?: string;
@@ -14,28 +17,43 @@ export interface AgentOptions {
   teammateModel?: string | LanguageModel;
   /** Where the model's provider is reached. */
   baseUrl?: string;
+  /** Made by `tool()`. Its teammates and children have them too, as far as their own rules allow. */
   tools?: Tool[];
   /** Takes the definition of a built-in role or an agent file instead. */
   role?: string;
 }
+
+/** What an agent and a team have in common. */
+export const definitionOptions = z
+  .strictObject({
+    name: displayName,
+    description: z.string(),
+    instructions: z.string(),
+    model: modelOrName,
+    baseUrl: z.string(),
+    tools: toolList,
+  })
+  .partial();
+
+const agentOptions = definitionOptions
+  .extend({ teammateModel: modelOrName.optional(), role: z.string().optional() })
+  .refine(({ role, instructions }) => !role || !instructions, "give a role or instructions, not both");
 
 /** A definition: prompt, model and tools. It does nothing until a session of it is given an input. */
 export class Agent {
   readonly options: AgentOptions;
 
   constructor(options: AgentOptions = {}) {
-    this.options = options;
+    checked("Agent option", agentOptions, options);
+    this.options = { ...options };
   }
 
   /** A session that works in `dir`. Without one, it has no file or shell tools. */
   session(dir?: string, options: SessionOptions = {}): Session {
-    const { name, description = "", instructions, model, teammateModel, baseUrl, tools, role } = this.options;
+    const { name, description, instructions, model, teammateModel, baseUrl, tools, role } = this.options;
     const cast = new Cast();
-    const own = role === undefined && (name ?? instructions ?? tools) !== undefined ? (name ?? "agent") : undefined;
-    if (own) {
-      const prompt = instructions ?? "";
-      cast.addRole({ name: own, description, prompt, source: "code", tools: null, disallowedTools: [], hidden: true });
-    }
+    const own = role === undefined && (name ?? instructions) !== undefined ? (name?.trim() ?? "agent") : undefined;
+    if (own) cast.addRole({ ...codeRole(own, description, instructions), hidden: true });
     cast.sharedTools = tools ?? [];
     cast.leader = {
       role: own ?? role,

@@ -1,4 +1,4 @@
-import type { Role } from "../core/role.ts";
+import { type Role, sameName } from "../core/role.ts";
 import { type LanguageModel, nameOf } from "../models/models.ts";
 import type { Tool } from "../tools/tool.ts";
 
@@ -9,6 +9,8 @@ export class Cast {
   sharedTools: Tool[] = [];
   readonly #tools = new Map<string, Tool[]>();
   readonly models = new Map<string, LanguageModel>();
+  /** Where the providers of members' models are reached. */
+  readonly addresses: { model?: string; baseUrl: string }[] = [];
   /** The root's role and the run's models. What is absent comes from settings, or from the stored session. */
   leader: { role?: string; model?: string; teammateModel?: string; baseUrl?: string } = {};
 
@@ -18,7 +20,7 @@ export class Cast {
 
   /** Adds a role, or replaces the one of that name. */
   addRole(role: Role, tools: Tool[] = []): void {
-    const earlier = this.roles.findIndex(({ name }) => name === role.name);
+    const earlier = this.roles.findIndex(({ name }) => sameName(name, role.name));
     this.roles.splice(earlier === -1 ? this.roles.length : earlier, 1, role);
     if (tools.length) this.#tools.set(role.name, tools);
     else this.#tools.delete(role.name);
@@ -38,4 +40,14 @@ export class Cast {
       return name;
     }
   }
+}
+
+export function codeRole(name: string, description = "", prompt = ""): Role {
+  return { name, description, prompt, source: "code", tools: null, disallowedTools: [] };
+}
+
+export function noSuchRole(roles: Role[], name: string): string {
+  const names = roles.filter(({ hidden }) => !hidden).map((one) => one.name);
+  const choice = `Choose from ${names.slice(0, 20).join(", ")}${names.length > 20 ? ", …" : ""}`;
+  return `There is no agent "${name}".${names.length ? ` ${choice}; \`teamloom agents\` lists them.` : ""}`;
 }

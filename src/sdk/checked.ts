@@ -14,7 +14,9 @@ export const count = z.int().positive();
 
 export const callback = z.custom((value) => typeof value === "function", "expected a function");
 
-export const abortSignal = z.instanceof(AbortSignal, { error: "expected an AbortSignal" });
+const abortSignal = z.instanceof(AbortSignal, { error: "expected an AbortSignal" });
+
+export const callOptions = z.strictObject({ signal: abortSignal.optional() });
 
 /** The name of an agent, a team or a lane. */
 export const displayName = z

@@ -19,10 +19,12 @@ import type { Settings } from "../definitions/settings.ts";
 import { chooseModel, type ModelChoice, resolveModel } from "../models/choice.ts";
 import { parseMode } from "../permissions/rule.ts";
 import type { Catalogue } from "../store/catalogue.ts";
-import type { Cast } from "./cast.ts";
+import { definitionsKey } from "../store/definitions.ts";
+import { type Cast, noSuchRole } from "./cast.ts";
 import { homesOf } from "./homes.ts";
 import type { SessionOptions } from "./options.ts";
 import type { Setup } from "./setup.ts";
+import { autoTasks, steered } from "./steering.ts";
 
 export type { Setup };
 
@@ -48,22 +50,29 @@ export async function configure(sources: Sources): Promise<Setup> {
   }
   const { project, trusted } = await loadTrusted(sources);
   const { settings, problems, untrusted } = project;
-  const frozen = before && options.trust !== true ? await catalogue.thaw<Definitions>(before.definitions) : undefined;
+  // Until a model has been called, nothing rests on the definitions, and a queued session's files may have come since.
+  const frozen =
+    before && stored.usage.calls > 0 && options.trust !== true
+      ? await catalogue.thaw<Definitions>(before.definitions)
+      : undefined;
   const found = options.builtInOnly ? BUILT_IN : project.definitions;
-  const definitions = withRoles(frozen ?? withDefined(found, options.define), found.roles, sources);
+  const defined = withRoles(frozen ?? withDefined(found, options.define), found.roles, sources, settings);
 
-  const role = leaderRole(definitions.roles, cast.leader.role ?? before?.agent ?? "default");
+  const role = leaderRole(defined.roles, cast.leader.role ?? before?.agent ?? "default");
+  const definitions = steered(defined, role, options);
   const fromRole = role.name === before?.agent ? undefined : role;
   const { why, ...models } = modelsFor(sources, fromRole, settings, problems);
   const config: RunConfig = {
     cwd,
     agent: role.name,
     ...models,
+    addresses: { ...models.addresses, ...memberAddresses(sources, models.model, settings) },
     team: layered<RunConfig["team"]>(
       { mode: cwd ? "auto" : "off", size: DEFAULT_TEAM_SIZE },
       settings.team,
       before?.team,
       fromRole?.team,
+      options.planningMode === "disabled" ? { mode: "off" } : undefined,
       options.team,
     ),
     delegation: {
@@ -72,13 +81,14 @@ export async function configure(sources: Sources): Promise<Setup> {
         maxDepth: options.maxDepth,
         maxParallel: options.maxParallelTasks,
       }),
+      ...(options.autoDelegation && { maxPerTurn: autoTasks(options) }),
     },
     budget: budgetFor(sources, settings),
     policy: policyFor(sources, settings.policy),
     isolation: options.isolation ?? fromRole?.isolation ?? before?.isolation ?? settings.isolation ?? "none",
     planApproval: options.planApproval ?? before?.planApproval ?? settings.planApproval ?? "leader",
     check: options.check ?? before?.check,
-    definitions: await catalogue.freeze(definitions),
+    definitions: definitionsKey(definitions),
     trusted,
     needsHost: cast.hasFunctions || undefined,
   };
@@ -91,7 +101,8 @@ export async function configure(sources: Sources): Promise<Setup> {
 /** Trust that was given to one run lasts for its resumes, while the project asks for just the same. */
 async function loadTrusted({ cwd, options, stored }: Sources): Promise<{ project: Project; trusted?: string }> {
   const deny = [...(stored?.config.policy.deny ?? []), ...(options.permissions?.deny ?? [])];
-  const where = { cwd, ...homesOf(options.env), agentDirs: options.agentDirs, deny };
+  const { agentDirs, hosted, personalFiles = options.trust === "recorded" } = options;
+  const where = { cwd, ...homesOf(options.env), agentDirs, hosted, personalFiles, deny };
   const project = await loadProject({ ...where, trust: options.trust === "recorded" ? "recorded" : "none" });
   const asked = derivedId(JSON.stringify(project.untrusted));
   if (!project.untrusted.length || (options.trust !== true && stored?.config.trusted !== asked)) return { project };
@@ -116,22 +127,25 @@ function replacing<Named extends { name: string }>(earlier: Named[], later: Name
 }
 
 /** The definitions with the program's roles, and with a new leader's role if it was written since they were frozen. */
-function withRoles(definitions: Definitions, onDisk: Role[], { cast, cwd }: Sources): Definitions {
+function withRoles(definitions: Definitions, onDisk: Role[], { cast, cwd }: Sources, settings: Settings): Definitions {
   const wanted = cast.leader.role;
   const newcomer = wanted && !findRole(definitions.roles, wanted) ? findRole(onDisk, wanted) : undefined;
   const kept = [...definitions.roles, ...(newcomer ? [newcomer] : [])]
     // The built-in roles work on files.
     .map((role) => (cwd === null && role.source === "built-in" ? { ...role, hidden: true } : role));
-  return { ...definitions, roles: replacing(kept, cast.roles) };
+  // A file's unknown model falls back on its parent's, but in code it is a mistake to report.
+  const own = cast.roles.map((role) =>
+    role.model === undefined || role.model === "inherit"
+      ? role
+      : { ...role, model: chooseModel({ model: role.model, settings, env: {} }).model },
+  );
+  return { ...definitions, roles: replacing(kept, own) };
 }
 
 function leaderRole(roles: Role[], name: string): Role {
   const role = findRole(roles, name);
   if (role) return role;
-  const names = roles.filter(({ hidden }) => !hidden).map((one) => one.name);
-  throw new UsageError(
-    `There is no agent "${name}". Choose from ${names.slice(0, 20).join(", ")}${names.length > 20 ? ", …" : ""}; \`teamloom agents\` lists them.`,
-  );
+  throw new UsageError(noSuchRole(roles, name));
 }
 
 function modelsFor(
@@ -158,6 +172,21 @@ function modelsFor(
   const { name, note } = resolveModel(role.model, usual, settings);
   if (note) problems.push({ path: role.source, message: note });
   return { ...chooseModel({ ...wishes, model: name }), why: `for the agent ${role.name}` };
+}
+
+/** A provider has one address in a tree. */
+function memberAddresses({ cast }: Sources, leaderModel: string, settings: Settings): RunConfig["addresses"] {
+  const addresses: RunConfig["addresses"] = {};
+  for (const { model = leaderModel, baseUrl } of cast.addresses) {
+    const wishes = { model, baseUrl, teammateModel: "inherit", settings, env: {} };
+    for (const [provider, address] of Object.entries(chooseModel(wishes).addresses)) {
+      if ((addresses[provider] ?? address).url !== address.url) {
+        throw new UsageError(`The team has two base URLs for ${provider}. Make one a named endpoint in settings.`);
+      }
+      addresses[provider] = address;
+    }
+  }
+  return addresses;
 }
 
 function budgetFor({ options, stored }: Sources, settings: Settings): Budget {

@@ -12,13 +12,15 @@ import { accept } from "../core/verdict.ts";
 import type { LiveEvent } from "../runtime/host.ts";
 import { renderInbox } from "../runtime/prompts/inbox.ts";
 import type { Run } from "../runtime/run.ts";
-import { abortSignal, checked } from "./checked.ts";
+import { callOptions, checked } from "./checked.ts";
+import { forerunners } from "./forerunners.ts";
 import type { Launcher } from "./launcher.ts";
-import { type RunResult, resultOf, type SendOptions, type StreamEvent } from "./result.ts";
+import { type ResumeOptions, type RunResult, resultOf, type SendOptions, type StreamEvent } from "./result.ts";
 
 const WITHDRAWN = "The user cancelled the request.";
 
-const sendOptions = z.strictObject({ signal: abortSignal, outputSchema: z.unknown() }).partial();
+const sendOptions = callOptions.extend({ outputSchema: z.unknown().optional() });
+const resumeOptions = sendOptions.extend({ unfinished: z.boolean().optional() });
 
 export async function send<Structured>(
   launcher: Launcher,
@@ -58,12 +60,12 @@ export async function* stream<Structured>(
 
 export async function resume<Structured>(
   launcher: Launcher,
-  options: SendOptions<Structured>,
+  options: ResumeOptions<Structured>,
 ): Promise<RunResult<Structured>> {
-  const { signal } = checked("option", sendOptions, options);
+  const { signal, unfinished } = checked("option", resumeOptions, options);
   if (!launcher.stored) throw new UsageError("This session has not begun, so there is nothing to resume.");
   if (options.outputSchema) launcher.register(options.outputSchema);
-  return finish(launcher, await begin(launcher, { signal }), signal);
+  return finish(launcher, await begin(launcher, { signal, unfinished }), signal);
 }
 
 export async function enqueue(launcher: Launcher, text: string | undefined): Promise<void> {
@@ -74,16 +76,19 @@ interface Beginning {
   text?: string;
   schema?: JsonObject;
   signal?: AbortSignal;
+  unfinished?: boolean;
   /** Ends a new run before anything is done. */
   ending?: Event;
 }
 
-function begin(launcher: Launcher, { text, schema, signal, ending }: Beginning): Promise<Run> {
+function begin(launcher: Launcher, { text, schema, signal, unfinished, ending }: Beginning): Promise<Run> {
   return launcher.start({
     title: text ?? "",
     signal,
-    open(state, live) {
+    open(state, live, setup) {
+      if (unfinished && state.status !== "queued" && state.status !== "running") return accept("");
       const verdict = text === undefined ? accept("") : obey(state, { type: "message", text, schema });
+      if (text !== undefined && verdict.ok) verdict.events.push(...forerunners(state, text, setup, launcher.options));
       if (live) return verdict;
       const starting = resumeEvents(state, verdict.events);
       return { ...verdict, events: ending && starting.length ? [...starting, ending] : starting };
@@ -101,7 +106,7 @@ async function finish<Structured>(
   const withdrawn = new Promise<true>((resolve) => {
     cancel = () => {
       if (!run.active) return;
-      const shared = launcher.calls.size > 0 || [...state.live].some((session) => servesProgram(state, session));
+      const shared = launcher.pipelines.size > 0 || programHasWork(state);
       run.tree.append([...readUnread(state), ...(shared ? withdraw(state) : obey(state, { type: "cancel" }).events)]);
       if (shared) resolve(true);
     };
@@ -109,10 +114,15 @@ async function finish<Structured>(
   if (signal?.aborted) cancel();
   signal?.addEventListener("abort", cancel);
   const ending = await Promise.race([withdrawn, run.done]).finally(() => signal?.removeEventListener("abort", cancel));
-  await run.tree.committed();
+  await run.tree.stored();
   const result = resultOf(state);
   if (ending === true) return { ...result, status: "cancelled", reason: WITHDRAWN, output: "" };
   return { ...result, ...(await launcher.structured<Structured>(result.output, rootOf(state).schema)) };
+}
+
+function programHasWork(state: TreeState): boolean {
+  const posted = boardLedBy(state, state.id).tasks.filter(({ createdBy }) => createdBy === "user");
+  return posted.some(({ status }) => status === "open") || [...state.live].some((one) => servesProgram(state, one));
 }
 
 function servesProgram(state: TreeState, session: Session): boolean {

@@ -11,9 +11,9 @@ import { type TaskView, taskView } from "../core/views.ts";
 import type { Run } from "../runtime/run.ts";
 import { draftOf, taskInput } from "../tools/team/create-task.ts";
 import type { Board, BoardResult, BoardTask } from "./board.ts";
-import { abortSignal, checked, displayName } from "./checked.ts";
+import { callOptions, checked, displayName } from "./checked.ts";
 import { homesOf } from "./homes.ts";
-import { asCall, startWork, watch } from "./host-work.ts";
+import { startWork, watch } from "./host-work.ts";
 import type { Launcher } from "./launcher.ts";
 import { type BoardReport, boardReport } from "./reports.ts";
 import { spendingOf } from "./result.ts";
@@ -26,9 +26,9 @@ const graph = z
   .min(1)
   .max(LIMITS.tasks);
 
-const waitOptions = z
-  .strictObject({ tasks: z.array(z.union([z.string(), z.object({ task_id: z.string() })])), signal: abortSignal })
-  .partial();
+const waitOptions = callOptions.extend({
+  tasks: z.array(z.union([z.string(), z.object({ task_id: z.string() })])).optional(),
+});
 
 type Standing = Pick<BoardResult, "status" | "reason">;
 
@@ -57,20 +57,18 @@ export class HostBoard implements Board {
 
   async wait(options: Parameters<Board["wait"]>[0] = {}): Promise<BoardResult> {
     const { tasks: wanted, signal } = checked("option", waitOptions, options);
-    return asCall(this.#launcher, async () => {
-      await this.#posting;
-      const run = await this.#launcher.running();
-      if (!run) return this.#stored(wanted);
-      const { state } = run.tree;
-      const all = boardLedBy(state, state.id).tasks;
-      const chosen = wanted && choose(all.map(taskView), wanted).map(({ task_id }) => taskOf(state, task_id));
-      const standing = await this.#await(run, chosen ?? all, signal);
-      return resultFor((chosen ?? all).map(taskView), standing, spendingOf(state.usage));
-    });
+    await this.#posting;
+    const run = await this.#launcher.running();
+    if (!run) return this.#stored(wanted);
+    const { state } = run.tree;
+    const all = boardLedBy(state, state.id).tasks;
+    const chosen = wanted && choose(all.map(taskView), wanted).map(({ task_id }) => taskOf(state, task_id));
+    const standing = await this.#await(run, chosen ?? all, signal);
+    return resultFor((chosen ?? all).map(taskView), standing, spendingOf(state.usage));
   }
 
   async run(tasks: BoardTask[], options: { signal?: AbortSignal } = {}): Promise<BoardResult> {
-    const { signal } = checked("option", waitOptions.omit({ tasks: true }), options);
+    const { signal } = checked("option", callOptions, options);
     signal?.throwIfAborted();
     return this.wait({ tasks: await this.post(tasks), signal });
   }

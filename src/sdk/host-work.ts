@@ -1,9 +1,12 @@
 import type { Event } from "../core/events.ts";
-import { boardLedBy, type TreeState } from "../core/state.ts";
-import { blockEvents } from "../core/stopping.ts";
+import type { TreeState } from "../core/state.ts";
+import { stopEvents } from "../core/stopping.ts";
 import type { Verdict } from "../core/verdict.ts";
 import type { Run } from "../runtime/run.ts";
 import type { Launch, Launcher } from "./launcher.ts";
+
+/** Starts the key of a job whose result only the call that started it can receive. */
+export const FOR_ONE_CALL = "call-";
 
 /** Adds the program's own jobs or tasks to a tree, and sets it running without a word to its leader. */
 export function startWork(launcher: Launcher, { open, ...launch }: Launch): Promise<Run> {
@@ -12,36 +15,24 @@ export function startWork(launcher: Launcher, { open, ...launch }: Launch): Prom
     open(state, live, setup): Verdict {
       const verdict = open(state, live, setup);
       if (live) return verdict;
-      return { ...verdict, events: [...holdBackCancelled(state), { type: "run.started" }, ...verdict.events] };
+      return {
+        ...verdict,
+        events: [...stopOrphans(state), { type: "run.started" }, ...verdict.events],
+      };
     },
   });
 }
 
-/** What a cancelled run left open must not start just because the tree runs again. */
-function holdBackCancelled(state: TreeState): Event[] {
-  if (state.status !== "cancelled") return [];
-  return boardLedBy(state, state.id)
-    .tasks.filter(({ status }) => status === "open")
-    .flatMap((task) => blockEvents(task, "system", "The run was cancelled before this began."));
+/** A call that was cut short by a pause or a crash has no caller any more, who will have asked again if need be. */
+function stopOrphans(state: TreeState): Event[] {
+  return [...state.live]
+    .filter(({ job }) => job?.key.startsWith(FOR_ONE_CALL))
+    .flatMap((orphan) => stopEvents(state, orphan, "system", "block"));
 }
 
-/** Runs one of the program's calls. `stopped` aborts, with the reason as text, if the run is paused, cancelled or fails. */
-export async function asCall<Result>(
-  launcher: Launcher,
-  work: (stopped: AbortSignal) => Promise<Result>,
-): Promise<Result> {
-  const call = new AbortController();
-  launcher.calls.add(call);
-  try {
-    return await work(call.signal);
-  } finally {
-    launcher.calls.delete(call);
-  }
-}
-
-export interface Watch {
+interface Watch {
   /** The name under which the launcher emits what may make `isOver` true. */
-  topic: string;
+  topic: "event" | "session.ended";
   isOver(): boolean;
   signal: AbortSignal | undefined;
   /** The events that cancel the awaited work, and nothing else. */
@@ -50,13 +41,14 @@ export interface Watch {
 
 /** Resolves when some work in a run is over and stored, or else when the run is. */
 export async function watch(launcher: Launcher, run: Run, { topic, isOver, signal, cancel }: Watch): Promise<void> {
-  let look = (): void => {};
+  let release = (): void => {};
   const over = new Promise<void>((resolve) => {
-    look = () => void (isOver() && resolve());
+    release = resolve;
   });
+  const look = (): void => void (isOver() && release());
   const abort = (): void => {
     if (run.active && !isOver()) run.tree.append(cancel());
-    look();
+    release();
   };
   launcher.events.on(topic, look);
   signal?.addEventListener("abort", abort);
@@ -64,7 +56,7 @@ export async function watch(launcher: Launcher, run: Run, { topic, isOver, signa
     if (signal?.aborted) abort();
     look();
     await Promise.race([over, run.done]);
-    await run.tree.committed();
+    await run.tree.stored();
     if (!run.active) await run.done;
   } finally {
     launcher.events.off(topic, look);

@@ -35,10 +35,10 @@ export interface Launch {
 export class Launcher {
   readonly cast: Cast;
   readonly options: SessionOptions;
-  /** Emits each event as `event`, and the end of each session under that session's id. */
+  /** Emits each event as `event`, and those of that type also as `session.ended`. */
   readonly events = new EventEmitter().setMaxListeners(0);
-  /** The program's calls that are driving jobs or awaiting tasks. Each is aborted when the run is stopped. */
-  readonly calls = new Set<AbortController>();
+  /** One for each pipeline that is under way, which between two steps has nothing in the tree to stop. */
+  readonly pipelines = new Set<AbortController>();
   readonly #dir: string | undefined;
   readonly #schemas = new Map<string, ZodType>();
   #id: string;
@@ -92,6 +92,24 @@ export class Launcher {
     return this.#current?.run;
   }
 
+  /** Resolves when a run that is just ending has let go of the tree. */
+  async settled(): Promise<void> {
+    if (this.#current?.run.active === false) await this.#current.run.done.catch(() => {});
+  }
+
+  /** Keeps pipelines from starting further steps. Says whether there were any. */
+  halt(reason: string): boolean {
+    for (const pipeline of this.pipelines) pipeline.abort(new Error(reason));
+    return this.pipelines.size > 0;
+  }
+
+  async pause(reason: string, status: "paused" | "queued"): Promise<void> {
+    this.halt(reason);
+    const run = await this.running();
+    run?.end(status, reason);
+    await run?.done;
+  }
+
   /** The runtime, once `id` is whole and the store holds what was started so far. */
   async runtime(): Promise<Runtime> {
     this.#mustBeOpen();
@@ -104,9 +122,7 @@ export class Launcher {
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
-    const run = await this.running();
-    run?.end("paused", "the session was closed");
-    await Promise.allSettled([run?.done, this.#setup]);
+    await Promise.allSettled([this.pause("the session was closed", "paused"), this.#setup]);
     const connection = await this.#connection?.catch(() => undefined);
     await connection?.release();
   }
@@ -153,7 +169,7 @@ export class Launcher {
 
   async #start({ title, open, signal }: Launch): Promise<Run> {
     // The next setup builds on what the last run leaves, such as the rules that the user granted.
-    if (this.#current?.run.active === false) await this.#current.run.done.catch(() => {});
+    await this.settled();
     const setup = await this.prepare();
     const { runtime } = await this.#connect();
     signal?.throwIfAborted();
@@ -184,7 +200,10 @@ export class Launcher {
 
   /** Lets the run that is under way use the roles that were registered since it began. */
   #recast(state: TreeState, { config }: Setup, { definitions, tools }: Host): RunConfig {
-    Object.assign(this.#current?.host ?? {}, { definitions, tools });
+    if (this.#current) {
+      Object.assign(this.#current.host, { definitions, tools });
+      this.#current.run.tree.definitions = definitions;
+    }
     return { ...state.config, definitions: config.definitions, needsHost: config.needsHost };
   }
 
@@ -216,10 +235,10 @@ export class Launcher {
 
   #observe(event: LiveEvent): void {
     if (event.type === "run.ended" && event.status !== "completed" && event.status !== "incomplete") {
-      for (const call of this.calls) call.abort(`The run is ${event.status}: ${event.reason}`);
+      this.halt(`the run is ${event.status}: ${event.reason}`);
     }
     this.events.emit("event", event);
-    if (event.type === "session.ended") this.events.emit(event.session);
+    if (event.type === "session.ended") this.events.emit(event.type);
     const { onEvent } = this.options;
     // A listener's fault is its own, and must not harm the run or the process.
     if (onEvent) (async () => onEvent(event))().catch((error) => process.emitWarning(`onEvent threw: ${error}`));

@@ -4,6 +4,7 @@ import type { Definitions } from "../definitions/definitions.ts";
 import { parseMode } from "../permissions/rule.ts";
 import type { Confirm, Host, LiveEvent } from "../runtime/host.ts";
 import { callback, checked, count, rules } from "./checked.ts";
+import type { WorkerAgent } from "./worker-agent.ts";
 
 export interface StoreOptions {
   /** A SQLite file or `:memory:`. Default: `teamloom.db` in `$TEAMLOOM_HOME`. */
@@ -27,6 +28,15 @@ export interface SessionOptions extends StoreOptions {
   /** Continues a stored session. A unique prefix will do. */
   sessionId?: string;
   team?: { mode?: TeamMode; size?: number };
+  /** Roles that the program defines. They replace those of the same name in files. */
+  workerAgents?: WorkerAgent[];
+  /**
+   * `enabled`: the role `plan` makes a plan for each message before the agent acts. `disabled`: the agent is offered
+   * neither that role nor, unless `team.mode` says so, the board. `auto`, the default, leaves it to the agent.
+   */
+  planningMode?: "auto" | "enabled" | "disabled";
+  /** Tells the agent to hand work to the roles whose descriptions fit: at most `maxTasks` (4) for one message. */
+  autoDelegation?: { enabled: boolean; maxTasks?: number };
   /** Jobs that run at once. Further ones queue. */
   maxParallelTasks?: number;
   /** How deep delegation may nest. 0 turns it off. */
@@ -47,8 +57,10 @@ export interface SessionOptions extends StoreOptions {
   agentDirs?: string[];
   /** Lets the project's own files widen access: always, or as far as `teamloom trust` has recorded. */
   trust?: boolean | "recorded";
-  /** Also loads the user's own roles, skills, instructions and Claude Code settings, as the CLI does. */
+  /** Also loads the user's own roles, skills, instructions and Claude Code settings. Default: with `trust: "recorded"`. */
   personalFiles?: boolean;
+  /** For other people's sessions: the user's settings grant and run nothing, and nothing above the folder is read. */
+  hosted?: boolean;
   /** Takes no roles, instructions, skills, hooks or MCP servers from files. Settings still apply. */
   builtInOnly?: boolean;
   /** Definitions besides those in files. `Agent`'s `role` can name one of the roles. */
@@ -72,12 +84,16 @@ const schema = z.strictObject({
   trust: z.literal([true, false, "recorded"]),
   personalFiles: z.boolean(),
   builtInOnly: z.boolean(),
+  hosted: z.boolean(),
   define: z.looseObject({}),
   variables,
   secrets: variables,
   network: z.object({ allowsPrivate: callback }),
   onEvent: callback,
   team: z.strictObject({ mode: z.enum(["auto", "on", "off"]), size: count.max(MAX_TEAM_SIZE) }).partial(),
+  workerAgents: z.array(z.unknown()),
+  planningMode: z.enum(["auto", "enabled", "disabled"]),
+  autoDelegation: z.strictObject({ enabled: z.boolean(), maxTasks: count.optional() }),
   maxParallelTasks: count,
   maxDepth: z.int().min(0).max(10),
   budget: z

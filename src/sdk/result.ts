@@ -24,6 +24,15 @@ export interface RunResult<Structured = unknown> {
   denied: RunView["denied"];
 }
 
+/** From one input until the tree has its ending. A pause does not end a run. */
+export interface RunSummary {
+  runId: string;
+  /** Of its first event. */
+  seq: number;
+  status: RunStatus;
+  startedAt: string;
+}
+
 export function resultOf(state: TreeState): RunResult<never> {
   const { status, reason, output, denied } = runView(state);
   return {
@@ -51,6 +60,11 @@ export interface SendOptions<Structured = unknown> {
   signal?: AbortSignal;
   /** A zod or JSON schema that the answer must match. A wrong answer is sent back twice. */
   outputSchema?: Schema<Structured>;
+}
+
+export interface ResumeOptions<Structured = unknown> extends SendOptions<Structured> {
+  /** Goes on only with a run that is queued or whose process died, and else gives the result as it stands. */
+  unfinished?: boolean;
 }
 
 export type StreamEvent<Structured = unknown> = LiveEvent | ({ type: "result" } & RunResult<Structured>);
