@@ -1,7 +1,7 @@
 import type { LiveEvent } from "../runtime/host.ts";
 
-/** A piece of a reply that is still streaming. It is relayed and never stored. */
-export type ProgressEvent = Extract<LiveEvent, { type: "model.progress" }>;
+/** A piece of a reply that is still streaming. It is relayed and never stored. `after` is the `seq` that it follows. */
+export type ProgressEvent = Extract<LiveEvent, { type: "model.progress" }> & { after?: number };
 
 /** Gets queued trees run, in this process or on other machines, and relays their progress to whoever watches. */
 export interface Dispatcher {

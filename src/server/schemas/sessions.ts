@@ -42,6 +42,8 @@ export const SessionInput = z
 export type SessionInput = z.input<typeof SessionInput>;
 export type SessionRequest = z.output<typeof SessionInput>;
 
+export const SessionPath = z.object({ id: id.describe("The id of any session in the tree.") });
+
 export const SessionAccepted = z.object({ session_id: id, status_path: z.string() }).openapi("SessionAccepted");
 export type SessionAccepted = z.infer<typeof SessionAccepted>;
 
