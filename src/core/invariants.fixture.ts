@@ -14,6 +14,10 @@ export function foldChecked(state: TreeState, event: StoredEvent) {
   }
   if (event.type === "task.claimed") checkClaim(state, event.task, event.session);
   if (event.type === "task.finished") assert.equal(taskOf(state, event.task).status, "claimed", "finished unclaimed");
+  if (event.type === "task.finished") assert(event.outcome.summary.trim(), "finished without a summary");
+  if (event.type === "session.ended" && event.how === "finished") {
+    assert(sessionOf(state, event.session).lastWords.trim(), "a job finished without an answer");
+  }
   if (event.type === "mail.sent") assert(!event.to.some((id) => sessionOf(state, id).ended), "mail to the departed");
   if (event.type === "tool.finished") {
     const open = sessionOf(state, event.session).calls.find(({ call }) => call.id === event.result.callId);
@@ -93,6 +97,7 @@ function checkEnding(state: TreeState, status: string, reason?: string) {
   if (status !== "completed") return;
 
   const { tasks, posts } = boardLedBy(state, root.id);
+  assert(root.lastWords.trim() || !root.history.length, "completed without an answer");
   assert(!root.gaveUp && !state.missed.length, "completed after giving up, or after a denial");
   assert(!tasks.some(({ status }) => status !== "done" && status !== "dropped"), "completed with a task left");
   for (const session of state.live) {
