@@ -82,16 +82,25 @@ function command({ state }: Tree, choose: Choose): Command {
   const member = choose([...state.live]).id;
   const approval = [...state.approvals.values()].find(({ status }) => status === "pending")?.id;
   if (approval && choose(YES_OR_NO)) return { type: "answer", approval, allow: choose(YES_OR_NO) };
-  return choose<Command>([
-    { type: "message", to: member, text: "A word." },
-    { type: "message", to: member, text: "Another." },
+  return choose(commandsAbout(member, "A word."));
+}
+
+/** What a user may do in mid-run. The milder things are there twice. */
+export function commandsAbout(member: string, text: string): Command[] {
+  const mild: Command[] = [
+    { type: "message", to: member, text },
     { type: "interrupt", member },
+  ];
+  return [
+    ...mild,
+    ...mild,
+    { type: "message", text },
     { type: "stop", member },
     { type: "stop", member: "*" },
     { type: "pause", reason: "on request" },
     { type: "cancel" },
     { type: "cleanup" },
-  ]);
+  ];
 }
 
 /** The rules behind the tools that a session has. */

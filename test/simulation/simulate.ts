@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { setImmediate as nextTick } from "node:timers/promises";
 import { vi } from "vitest";
+import { commandsAbout } from "../../src/core/moves.fixture.ts";
 import type { Command, RunResult, SessionOptions, StoredEvent } from "../../src/index.ts";
 import type { Runtime } from "../../src/runtime/runtime.ts";
 import { connect } from "../../src/sdk/connection.ts";
@@ -129,7 +130,8 @@ export class Simulation {
         assert(this.provider.model.requests.length < MOST_REQUESTS, "the run goes on without end");
         vi.advanceTimersByTime(1000);
         const held = [...run.tree.state.live].find(({ held }) => held);
-        if (held && this.#chance.oneIn(30)) commands.push(this.#send(this.#message(held.id)));
+        if (held && this.#chance.oneIn(30))
+          commands.push(this.#send({ type: "message", to: held.id, text: this.players.mark() }));
         else if (run.tree.born && this.#chance.oneIn(40)) commands.push(this.#meddle());
       }
       await Promise.all(commands);
@@ -144,24 +146,7 @@ export class Simulation {
     if (this.#commands-- <= 0) return;
     const live = this.#runtime.runOf(this.#id as string)?.tree.state.live ?? [];
     const member = this.#chance.pick(["leader", "ann", "self-1", ...[...live].map(({ id }) => id)]);
-    await this.#send(
-      this.#chance.pick<Command>([
-        this.#message(member),
-        this.#message(member),
-        this.#message("leader"),
-        { type: "interrupt", member },
-        { type: "interrupt", member },
-        { type: "stop", member },
-        { type: "stop", member: "*" },
-        { type: "pause", reason: "on request" },
-        { type: "cancel" },
-        { type: "cleanup" },
-      ]),
-    );
-  }
-
-  #message(to: string): Command {
-    return { type: "message", to, text: this.players.mark() };
+    await this.#send(this.#chance.pick(commandsAbout(member, this.players.mark())));
   }
 
   async #send(command: Command) {
