@@ -57,7 +57,7 @@ async function runTree(backend: Backend, id: string, publish: Publish, drained: 
     try {
       if (drained.aborted) return;
       log.info({ session: id }, "run started");
-      const result = session.resume();
+      const result = session.resume({ unfinished: true });
       drained.addEventListener("abort", requeue);
       const { status, usage } = await result;
       log.info({ session: id, status, usage }, "run ended");

@@ -26,6 +26,7 @@ export async function optionsOf(backend: Backend, plan: Plan, workspace: string)
   const unconfined = "unavailable" in (await probeSandbox(backend.env));
   return {
     ...backend.where,
+    hosted: true,
     confirm: "wait",
     permissions: {
       mode,
