@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { currentProcess, isAlive, type ProcessIdentity } from "../process-identity.ts";
@@ -19,6 +20,12 @@ interface Claim {
   sweeping?: boolean;
 }
 
+/** A claim as it was found. `touched` is by the clock of the volume, which all its machines share. */
+type Filed = Claim & { file: string; touched: number };
+
+/** An owner on another machine cannot be seen, so it counts as alive while its claim is fresh. A sweep is brief. */
+const FRESH_MS = { holding: 60_000, sweeping: 2000 };
+
 /** Tells a placeholder from an empty folder of the user's. */
 const STICKY = 0o1000;
 
@@ -27,10 +34,17 @@ export async function holdPlaceholders(stateHome: string, paths: string[], signa
   if (paths.length === 0) return () => {};
   const folder = privateFolder(stateHome, "claims");
   const file = fileClaim(folder, { owner: currentProcess(), paths });
-  const release = (): void => sweepPlaceholders(stateHome, file);
+  // Rewriting its first byte, unlike `utimes`, takes the time from the volume. One that has been swept stays gone.
+  const touch = (): Promise<void> => writeFile(file, "{", { flag: "r+" });
+  const touching = setInterval(() => touch().catch(() => {}), FRESH_MS.holding / 6).unref();
+  const release = (): void => {
+    clearInterval(touching);
+    sweepPlaceholders(stateHome, file);
+  };
   try {
-    while (claimsIn(folder).some(([, { sweeping, owner }]) => sweeping && isAlive(owner) === "alive")) {
+    while (claimsIn(folder).some((claim) => claim.sweeping && !isAbandoned(claim, file))) {
       await sleep(2, undefined, { signal });
+      await touch();
     }
     for (const path of paths) ignoring(["EEXIST", "EACCES", "EROFS", "ENOTDIR"], () => mkdirSync(path, STICKY | 0o755));
   } catch (error) {
@@ -46,14 +60,22 @@ export function sweepPlaceholders(stateHome: string, ended?: string): void {
   const announcement = fileClaim(folder, { owner: currentProcess(), paths: [], sweeping: true });
   try {
     const claims = claimsIn(folder);
-    const over = claims.filter(([file, { owner }]) => file === ended || isAlive(owner) === "dead");
-    const held = new Set(claims.filter((claim) => !over.includes(claim)).flatMap(([, { paths }]) => paths));
-    const innermostFirst = over.flatMap(([, { paths }]) => paths).sort((a, b) => b.length - a.length);
+    const over = claims.filter((claim) => claim.file === ended || isAbandoned(claim, announcement));
+    const held = new Set(claims.filter((claim) => !over.includes(claim)).flatMap(({ paths }) => paths));
+    const innermostFirst = over.flatMap(({ paths }) => paths).sort((a, b) => b.length - a.length);
     for (const path of innermostFirst) if (!held.has(path)) removePlaceholder(path);
-    for (const [file] of over) rmSync(file, { force: true });
+    for (const { file } of over) rmSync(file, { force: true });
   } finally {
     rmSync(announcement, { force: true });
   }
+}
+
+/** `own` is a claim that was touched just now. */
+function isAbandoned({ owner, sweeping, touched }: Filed, own: string): boolean {
+  const life = isAlive(owner);
+  if (life !== "elsewhere") return life === "dead";
+  const now = statSync(own, { throwIfNoEntry: false })?.mtimeMs ?? touched;
+  return now - touched > FRESH_MS[sweeping ? "sweeping" : "holding"];
 }
 
 function removePlaceholder(path: string): void {
@@ -70,12 +92,13 @@ function fileClaim(folder: string, claim: Claim): string {
   return writeOnce(join(folder, `${randomUUID()}.json`), JSON.stringify(claim));
 }
 
-function claimsIn(folder: string): [file: string, claim: Claim][] {
+function claimsIn(folder: string): Filed[] {
   return readdirSync(folder)
     .filter((name) => name.endsWith(".json"))
-    .flatMap((name): [string, Claim][] => {
+    .flatMap((name): Filed[] => {
+      const file = join(folder, name);
       try {
-        return [[join(folder, name), JSON.parse(readFileSync(join(folder, name), "utf8"))]];
+        return [{ ...JSON.parse(readFileSync(file, "utf8")), file, touched: statSync(file).mtimeMs }];
       } catch {
         // It has just been dropped, or was cut short by a power failure.
         return [];
