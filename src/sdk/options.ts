@@ -10,7 +10,7 @@ export interface StoreOptions {
   /** A SQLite file or `:memory:`. Default: `teamloom.db` in `$TEAMLOOM_HOME`. */
   store?: string;
   /** Where keys, base URLs, `HOME` and `TEAMLOOM_HOME` are read. Default: the process's environment. */
-  env?: NodeJS.ProcessEnv;
+  env?: Host["env"];
 }
 
 export interface PermissionOptions {
