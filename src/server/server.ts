@@ -91,7 +91,8 @@ async function dispatcherFor(backend: Backend, options: ServerOptions): Promise<
   const { databaseUrl, log, maxSessions = DEFAULT_MAX_SESSIONS } = options;
   const runner = createRunner(backend);
   if (!databaseUrl) return localDispatcher(runner, log, maxSessions);
-  throw new UsageError("This build cannot share work between machines.");
+  const { clusterDispatcher } = await import("./cluster/dispatcher.ts");
+  return clusterDispatcher({ databaseUrl, runner, log, maxSessions });
 }
 
 async function stopListening(http: HttpServer): Promise<void> {

@@ -2,7 +2,7 @@ import type { Selectable } from "kysely";
 import type { RunStatus } from "../core/events.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Views } from "../core/views.ts";
-import { definitionsKey, dropUnusedDefinitions } from "./definitions.ts";
+import { dropUnusedDefinitions } from "./definitions.ts";
 import { HOLDER_COLUMNS, type Holder, holderIn, type Lease, LeaseLost } from "./leases.ts";
 import { type Database, keyOf, type Tables } from "./tables.ts";
 import type { Writer } from "./writer.ts";
@@ -66,17 +66,6 @@ export class Catalogue {
     return row && treeRow(row);
   }
 
-  /** The trees that are queued or running, whether or not anyone holds them, oldest first. */
-  async unfinished(): Promise<{ id: string; holder: Holder }[]> {
-    const rows = await this.#db
-      .selectFrom("trees")
-      .select(["id", ...HOLDER_COLUMNS])
-      .where("status", "in", ["queued", "running"])
-      .orderBy("key")
-      .execute();
-    return rows.map((row) => ({ id: row.id, holder: holderIn(row) }));
-  }
-
   /** Some of the sessions whose id starts with a prefix, each with its tree. */
   async sessionsStartingWith(prefix: string): Promise<{ session: string; tree: string }[]> {
     if (!/^[0-9a-f-]+$/.test(prefix)) return [];
@@ -117,10 +106,6 @@ export class Catalogue {
       .orderBy("key")
       .execute();
     return rows.map(({ data }): Views["session"] => JSON.parse(data)).filter(({ state }) => state === "finished");
-  }
-
-  async freeze(definitions: object): Promise<string> {
-    return definitionsKey(definitions);
   }
 
   async thaw<Frozen>(hash: string): Promise<Frozen> {

@@ -173,12 +173,10 @@ function storeSuite(newLocation: () => Promise<string>) {
 
   test("trees are listed newest first, by page, folder and status", async () => {
     const store = await newStore();
-    const ids: string[] = [];
     for (const [index, status] of (["completed", "running", "paused", "queued"] as const).entries()) {
       const birth = { cwd: `/project${index % 2}`, title: status };
       const lease = await plant(store, { birth, head: { seq: 1, usage: noUsage(), status } });
       await store.journal.append(batch(lease, [note(2)]));
-      ids.push(lease.tree);
     }
     const titles = async (query: object) =>
       (await store.catalogue.trees({ limit: 9, ...query })).map((one) => one.title);
@@ -188,7 +186,6 @@ function storeSuite(newLocation: () => Promise<string>) {
     expect(await titles({ before: page[1].key })).toEqual(["running", "completed"]);
     expect(await titles({ cwd: "/project0" })).toEqual(["paused", "completed"]);
     expect(await titles({ status: "running" })).toEqual(["running"]);
-    expect((await store.catalogue.unfinished()).map(({ id }) => id)).toEqual([ids[1], ids[3]]);
   });
 
   test("deleting a tree leaves none of its rows, and no definitions that no tree uses", async () => {

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { pino } from "pino";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { query, skipPostgres, usePostgres } from "../../../test/postgres.fixture.ts";
 import type { ProgressEvent, Runner } from "../dispatcher.ts";
+import { createLog } from "../log.ts";
 import { clusterDispatcher } from "./dispatcher.ts";
 
 const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000 });
@@ -25,7 +25,7 @@ async function machine(databaseUrl: string, maxSessions: number, more: Partial<R
     unfinished: async () => [],
     ...more,
   };
-  const dispatcher = await clusterDispatcher({ databaseUrl, runner, maxSessions, log: pino({ level: "silent" }) });
+  const dispatcher = await clusterDispatcher({ databaseUrl, runner, maxSessions, log: createLog("silent") });
   onTestFinished(() => dispatcher.close());
   return { ...dispatcher, started, ends };
 }

@@ -1,6 +1,6 @@
-import type { Logger as Log } from "pino";
 import { connectionTo, createPool } from "../../store/postgres.ts";
 import type { Dispatcher, Runner } from "../dispatcher.ts";
+import type { Log } from "../log.ts";
 import { Queue } from "./queue.ts";
 import { Announcer, Listener } from "./relay.ts";
 import { Worker } from "./worker.ts";

@@ -10,7 +10,7 @@ import {
   type WorkerUtils,
 } from "graphile-worker";
 import type pg from "pg";
-import type { Logger as Log } from "pino";
+import type { Log } from "../log.ts";
 
 export interface Consumer {
   hasRoom(): boolean;

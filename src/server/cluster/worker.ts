@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger as Log } from "pino";
 import type { Dispatcher, Runner } from "../dispatcher.ts";
+import type { Log } from "../log.ts";
 import type { Consumer, Queue } from "./queue.ts";
 
 interface Parts {
