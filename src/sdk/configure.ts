@@ -101,7 +101,7 @@ export async function configure(sources: Sources): Promise<Setup> {
 /** Trust that was given to one run lasts for its resumes, while the project asks for just the same. */
 async function loadTrusted({ cwd, options, stored }: Sources): Promise<{ project: Project; trusted?: string }> {
   const deny = [...(stored?.config.policy.deny ?? []), ...(options.permissions?.deny ?? [])];
-  const { agentDirs, hosted, personalFiles = options.trust === "recorded" } = options;
+  const { agentDirs, hosted, personalFiles = false } = options;
   const where = { cwd, ...homesOf(options.env), agentDirs, hosted, personalFiles, deny };
   const project = await loadProject({ ...where, trust: options.trust === "recorded" ? "recorded" : "none" });
   const asked = derivedId(JSON.stringify(project.untrusted));

@@ -57,7 +57,7 @@ export interface SessionOptions extends StoreOptions {
   agentDirs?: string[];
   /** Lets the project's own files widen access: always, or as far as `teamloom trust` has recorded. */
   trust?: boolean | "recorded";
-  /** Also loads the user's own roles, skills, instructions and Claude Code settings. Default: with `trust: "recorded"`. */
+  /** Also loads the user's own roles, skills, instructions and Claude Code settings, as the CLI does. */
   personalFiles?: boolean;
   /** For other people's sessions: the user's settings grant and run nothing, and nothing above the folder is read. */
   hosted?: boolean;
