@@ -12,7 +12,9 @@ export function register(program: Command): void {
 }
 
 async function diff(reference: string | undefined, flags: FolderFlags & { stat?: boolean }): Promise<void> {
-  const { patch, files } = await withSession(reference, flags, (sessions, { session_id }) => sessions.diff(session_id));
+  const { patch, exactPatch, files } = await withSession(reference, flags, (sessions, { session_id }) =>
+    sessions.diff(session_id),
+  );
   if (flags.json) return stdout.json({ files, patch });
   if (!files.length) return stderr.line("The session has changed nothing.");
   if (flags.stat) {
@@ -26,6 +28,6 @@ async function diff(reference: string | undefined, flags: FolderFlags & { stat?:
     return stdout.write(table(rows));
   }
   // A patch applies only as it is, control characters and all.
-  if (!stdout.isTerminal) return stdout.writeRaw(patch);
+  if (!stdout.isTerminal) return stdout.writeRaw(exactPatch);
   for (const line of patch.split(/(?<=\n)/)) stdout.write(styled(LINE_STYLES[line.charAt(0)], line));
 }

@@ -69,8 +69,8 @@ class Output {
   }
 
   /** For text that is rendered already, or is not going to a terminal. */
-  writeRaw(text: string): void {
-    if (this.divert) this.divert(text);
+  writeRaw(text: string | Uint8Array): void {
+    if (this.divert) this.divert(String(text));
     else if (!this.#closed) this.#open().write(text);
   }
 

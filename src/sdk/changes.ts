@@ -16,7 +16,7 @@ interface Changes {
 export function changesOf(stateHome: string, id: string, cwd: string | null, spans: TreeState["spans"]): Changes {
   if (cwd === null || !hasHistory(stateHome, id)) {
     return {
-      diff: async () => ({ patch: "", files: [] }),
+      diff: async () => ({ patch: "", exactPatch: new Uint8Array(), files: [] }),
       undo: async () => ({ reverted: [], conflicts: [] }),
       unmerged: async () => [],
       erase: async () => {},

@@ -10,7 +10,10 @@ export interface Span {
 }
 
 export interface Diff {
+  /** For reading. */
   patch: string;
+  /** For `git apply`: with binary files, and with text in whatever encoding it has. */
+  exactPatch: Uint8Array;
   files: { path: string; change: "added" | "modified" | "deleted"; added: number; removed: number }[];
 }
 
@@ -29,6 +32,7 @@ export async function diffSpans(ledger: Ledger, spans: Span[]): Promise<Diff> {
 
   // A file that the user edited between two spans gets one patch for each side of that edit.
   let patch = "";
+  const exact: Buffer[] = [];
   const files = new Map<RawPath, Diff["files"][number]>();
   const existed = new Set(chains.flatMap(([first]) => (first?.from ? [first.path] : [])));
   const remains = new Set(chains.flatMap((chain) => chain.slice(-1)).flatMap(({ path, to }) => (to ? [path] : [])));
@@ -36,6 +40,7 @@ export async function diffSpans(ledger: Ledger, spans: Span[]): Promise<Diff> {
     const layer = chains.flatMap((chain) => chain[depth] ?? []);
     const sides = [await commitSide(store, layer, "from"), await commitSide(store, layer, "to")];
     patch += await store.git(["diff-tree", "-r", "-p", ...sides]);
+    exact.push(await store.git(["diff-tree", "-r", "--binary", ...sides]));
     for (const record of splitRecords(await store.git(["diff-tree", "-r", "-z", "--numstat", ...sides]))) {
       const [added, removed, ...name] = record.split("\t");
       const path = name.join("\t");
@@ -46,7 +51,7 @@ export async function diffSpans(ledger: Ledger, spans: Span[]): Promise<Diff> {
       files.set(path, file);
     }
   }
-  return { patch, files: [...files.values()] };
+  return { patch, exactPatch: Buffer.concat(exact), files: [...files.values()] };
 }
 
 export async function undoSpans(
