@@ -9,6 +9,8 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const BUILT = "dist/.built";
 const SOURCES = ["src", "tsconfig.json", "package.json"];
+const CONSOLE = "dist/web";
+const CONSOLE_SOURCES = ["web", "package.json"];
 
 function run(command, args, env) {
   const { status, error } = spawnSync(command, args, { stdio: ["ignore", 2, 2], env: { ...process.env, ...env } });
@@ -30,7 +32,16 @@ if (!changedAt("node_modules/typescript/package.json")) {
 
 if (changedAt(BUILT) < Math.max(...SOURCES.map(changedAt))) {
   console.error("Building.");
-  rmSync("dist", { recursive: true, force: true });
+  const stale = changedAt("dist") ? readdirSync("dist").filter((name) => `dist/${name}` !== CONSOLE) : [];
+  for (const name of stale) rmSync(join("dist", name), { recursive: true });
   run(process.execPath, ["node_modules/typescript/bin/tsc"]);
   writeFileSync(BUILT, "");
+}
+
+if (changedAt(`${CONSOLE}/index.html`) < Math.max(...CONSOLE_SOURCES.map(changedAt))) {
+  console.error("Building the console.");
+  // Under a test runner, NODE_ENV would select React's development build.
+  run(process.execPath, ["node_modules/vite/bin/vite.js", "build", "web", "--logLevel", "warn"], {
+    NODE_ENV: "production",
+  });
 }
