@@ -76,7 +76,7 @@ test("with no key, git or sandbox, and none of the user's own set-up, three appr
 test.each(["heap", "quickselect", "shortlist"])("%s wins where it measures fastest", async (name) => {
   const { status, output, adopted } = await play({ "bench.js": benchFavouring(name) });
   expect(status).toBe("completed");
-  expect(output).toMatch(new RegExp(`now uses ${name}[\\s\\S]*${name} +2.000 ms +2.000 ms +passed`));
+  expect(output).toMatch(new RegExp(`now uses ${name}[\\s\\S]*${name}[ |]+2.000 ms[ |]+2.000 ms[ |]+passed`));
   expect(adopted).toContain(`./${name}.js`);
 });
 

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { UsageError } from "../core/usage-error.ts";
 import { shortId } from "./format.ts";
 import type { RunFlags } from "./options.ts";
@@ -11,10 +11,11 @@ export function register(program: Command): void {
     .option("--model <provider/id>", "give the brief to a real model (default: a script)")
     .option("--base-url <url>", "where that model's provider is reached")
     .option("--json", "print the result as one JSON object")
+    .addOption(new Option("--web", "watch it in the web console").conflicts("json"))
     .action(demo);
 }
 
-async function demo(flags: Pick<RunFlags, "model" | "baseUrl" | "json">): Promise<void> {
+async function demo(flags: Pick<RunFlags, "model" | "baseUrl" | "json"> & { web?: boolean }): Promise<void> {
   if (flags.baseUrl !== undefined && flags.model === undefined) throw new UsageError("--base-url needs --model.");
   const [{ conduct }, { BRIEF, copyProject }, { demoTeam }] = await Promise.all([
     import("./conduct.ts"),
@@ -28,6 +29,7 @@ async function demo(flags: Pick<RunFlags, "model" | "baseUrl" | "json">): Promis
   stderr.line(styled("bold", "Brief: "), BRIEF, "\n");
 
   const dir = await copyProject();
+  if (flags.web) return (await import("./demo/web.ts")).showInConsole(dir, flags);
   const { session_id } = await conduct(flags, { dir, message: BRIEF, ...demoTeam(flags.model) });
 
   const teamloom = process.env.npm_package_name === "teamloom" ? "npm start --" : "teamloom";

@@ -5,6 +5,8 @@ import { APPROACHES, type Approach } from "./approaches.ts";
 // The script keeps no state and knows no result. Like a model, it has only its request, and reads its figures there.
 
 const TARGET = "src/top.js";
+/** The answer's table is Markdown, padded so that it reads in a terminal too. */
+const COLUMN = 11;
 const testOf = (file: string): string => `node test.js ${file}`;
 const benchOf = (file: string): string => `node bench.js ${file}`;
 
@@ -84,6 +86,7 @@ function decide(winner: Entry, ranking: Entry[]): StepPart[] {
 }
 
 function answer(winner: Entry, ranking: Entry[], { ms, sortMs }: Measurement): string {
+  const headings = ["Approach", "Author", "Reviewer", "Tests"];
   const rows = ranking.map(({ name, passed, authorMs, reviewerMs }) => [
     name,
     `${authorMs.toFixed(3)} ms`,
@@ -93,11 +96,8 @@ function answer(winner: Entry, ranking: Entry[], { ms, sortMs }: Measurement): s
   return [
     `${TARGET} now uses ${winner.name}, and takes ${ms} ms where the full sort takes ${sortMs} ms.`,
     "",
-    ...[["Approach", "Author", "Reviewer", "Tests"], ...rows].map((row) =>
-      row
-        .map((cell) => cell.padEnd(13))
-        .join("")
-        .trimEnd(),
+    ...[headings, headings.map(() => "-".repeat(COLUMN)), ...rows].map(
+      (row) => `| ${row.map((cell) => cell.padEnd(COLUMN)).join(" | ")} |`,
     ),
   ].join("\n");
 }
