@@ -11,6 +11,7 @@ import { oneLine } from "../core/clip.ts";
 import type { JsonObject, Message, ReplyPart, ToolResult } from "../core/messages.ts";
 import { historyProblem } from "./history-problem.ts";
 import { ModelError } from "./model.ts";
+import type { LanguageModel } from "./models.ts";
 import type { Fault, Step, StepPart } from "./steps.ts";
 
 /** A request as a script sees it. It is enough to tell who is asking and how far they are. */
@@ -30,7 +31,7 @@ export interface ScriptRequest {
 
 export type Script = readonly Step[] | ((request: ScriptRequest) => Step | Promise<Step>);
 
-export interface ScriptedModel extends LanguageModelV3 {
+export interface ScriptedModel extends LanguageModel {
   /** Every request so far, retries included. */
   readonly requests: ScriptRequest[];
   /** Throws if steps are left over, or if the script threw or was sent an invalid history. */
@@ -59,7 +60,7 @@ export function scripted(script: Script, { name = "model" }: { name?: string } =
     }
   }
 
-  return {
+  const model: LanguageModelV3 & ScriptedModel = {
     specificationVersion: "v3",
     provider: "scripted",
     modelId: name,
@@ -80,6 +81,7 @@ export function scripted(script: Script, { name = "model" }: { name?: string } =
       if (remaining.length > 0) throw new Error(`scripted/${name} has ${remaining.length} unused step(s).`);
     },
   };
+  return model;
 }
 
 function requestOf({ prompt, tools = [], abortSignal }: LanguageModelV3CallOptions): ScriptRequest {

@@ -19,7 +19,7 @@ export type Confirm = (request: ApprovalView, signal: AbortSignal) => Answer | b
 export interface Host {
   definitions: Definitions;
   settings: Settings;
-  env: NodeJS.ProcessEnv;
+  env: Record<string, string | undefined>;
   /** `$TEAMLOOM_HOME`. */
   stateHome: string;
   userHome: string;

@@ -1,7 +1,8 @@
 import type { TreeState } from "../core/state.ts";
 import type { OwnedTree } from "../runtime/owned-tree.ts";
 import { hasHistory, historyOf, pruneCheckouts } from "../runtime/tree-history.ts";
-import type { Diff, Span } from "../workspace/history/spans.ts";
+import type { Diff } from "../workspace/history/diff.ts";
+import type { Span } from "../workspace/history/spans.ts";
 
 interface Changes {
   diff(): Promise<Diff>;

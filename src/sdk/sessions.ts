@@ -9,7 +9,7 @@ import { treeFolder } from "../runtime/tree-folder.ts";
 import type { Catalogue, TreeQuery, TreeRow } from "../store/catalogue.ts";
 import type { CommandResult } from "../store/command-table.ts";
 import type { EventQuery } from "../store/journal.ts";
-import type { Diff } from "../workspace/history/spans.ts";
+import type { Diff } from "../workspace/history/diff.ts";
 import { type Connection, connect, findSession } from "./connection.ts";
 import { homesOf } from "./homes.ts";
 import type { StoreOptions } from "./options.ts";

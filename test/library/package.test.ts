@@ -45,14 +45,14 @@ beforeAll(() => {
   const binary = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
   cpSync(binary, join(project, binary));
 
-  const compilerOptions = { strict: true, skipLibCheck: true, module: "nodenext", target: "es2023", outDir: "out" };
+  const compilerOptions = { strict: true, skipLibCheck: false, module: "nodenext", target: "es2023", outDir: "out" };
   writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions }));
   compiled = node(resolve("node_modules/typescript/bin/tsc"));
 }, 300_000);
 
 afterAll(() => rmSync(base, { recursive: true, force: true }));
 
-test("the examples type-check under strict", () => {
+test("the examples and the published declarations type-check under strict", () => {
   expect(compiled).toMatchObject({ status: 0, stdout: "" });
 });
 

@@ -19,7 +19,7 @@ export class HttpClient {
   readonly #options: EnvHttpProxyAgent.Options;
   #dispatcher: Dispatcher | undefined;
 
-  constructor(env: NodeJS.ProcessEnv, network?: Network) {
+  constructor(env: Record<string, string | undefined>, network?: Network) {
     this.#network = network;
     this.#options = {
       httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? "",

@@ -4,12 +4,13 @@ import { realpath, rm } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { capture } from "./capture.ts";
 import { Checkout, type CheckoutOptions, type Origin } from "./checkout.ts";
+import type { Diff } from "./diff.ts";
 import { globalPatterns, repositoryRules } from "./ignore-rules.ts";
 import { Ledger } from "./ledger.ts";
 import { type MergeResult, mergeCheckout, reconcileCheckout } from "./merge.ts";
 import { modeOf, ObjectStore } from "./object-store.ts";
 import { below, isWithin, type RawPath, toText } from "./raw-path.ts";
-import { type Coverage, type Diff, diffSpans, type Span, undoSpans } from "./spans.ts";
+import { type Coverage, diffSpans, type Span, undoSpans } from "./spans.ts";
 import type { Folder } from "./survey.ts";
 import { readVersion } from "./three-way.ts";
 

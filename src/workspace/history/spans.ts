@@ -1,3 +1,4 @@
+import type { Diff } from "./diff.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Change, ObjectStore } from "./object-store.ts";
 import { isWithin, type RawPath, splitRecords, toText } from "./raw-path.ts";
@@ -9,6 +10,7 @@ export interface Span {
   after: string;
 }
 
+<<<<<<< ours
 export interface Diff {
   /** For reading. */
   patch: string;
@@ -17,6 +19,8 @@ export interface Diff {
   files: { path: string; change: "added" | "modified" | "deleted"; added: number; removed: number }[];
 }
 
+=======
+>>>>>>> theirs
 /** A snapshot's commit message. It tells a file that was left out from one that did not exist. */
 export interface Coverage {
   omitted: RawPath[];

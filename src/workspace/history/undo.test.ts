@@ -130,3 +130,12 @@ test("a missing git is named", async () => {
   onTestFinished(() => void vi.unstubAllEnvs());
   await expect(history.snapshot()).rejects.toThrow("need git");
 });
+
+test("the exact patch recreates binary files and text that is not UTF-8", async () => {
+  const files = { "bin.dat": Buffer.from([0, 1, 255]), "latin.txt": Buffer.from("café\n", "latin1") };
+  const { top, project, history, span } = setUp({});
+  const { exactPatch } = await history.diff([await span(() => write(project, files))]);
+  write(top, { "all.patch": exactPatch });
+  git(top, "apply", "all.patch");
+  expect(Object.keys(files).map((name) => readFileSync(join(top, name)))).toEqual(Object.values(files));
+});
