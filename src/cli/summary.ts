@@ -80,6 +80,8 @@ export function printSummary(
   const spent = `cost ${costOf(usage)}, ${counted(usage.calls, "model call")}, ${counted(tokens, "token")}`;
   stderr.line("\nRun ", statusOf(run.status), ` after ${durationOf(ms)}; ${spent}`);
   if (run.reason) stderr.line(`Reason: ${run.reason.replaceAll("\n", "\n  ")}`);
+  // The list of files cannot know what shell commands wrote.
+  if (run.spans.length) stderr.line(`See all changes with: teamloom diff ${shortId(run.session_id)}`);
   if (run.status === "completed" || run.status === "cancelled") return;
   for (const request of pending) {
     stderr.line(`${request.name} asks to ${oneLine(request.what, 2000)}`);
