@@ -10,17 +10,6 @@ export interface Span {
   after: string;
 }
 
-<<<<<<< ours
-export interface Diff {
-  /** For reading. */
-  patch: string;
-  /** For `git apply`: with binary files, and with text in whatever encoding it has. */
-  exactPatch: Uint8Array;
-  files: { path: string; change: "added" | "modified" | "deleted"; added: number; removed: number }[];
-}
-
-=======
->>>>>>> theirs
 /** A snapshot's commit message. It tells a file that was left out from one that did not exist. */
 export interface Coverage {
   omitted: RawPath[];
