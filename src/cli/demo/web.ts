@@ -78,10 +78,10 @@ function scriptThatWaits(server: Server): AgentOptions["model"] {
   const model = demoModel(PACE_MS);
   return {
     ...model,
-    async doStream(call: Parameters<typeof model.doStream>[0]) {
+    async doStream(call: { abortSignal?: AbortSignal }) {
       while (!model.requests.length && !(await hasVisitor(server)))
         await sleep(POLL_MS, undefined, { signal: call.abortSignal });
-      return model.doStream(call);
+      return model.doStream(call as never);
     },
   };
 }

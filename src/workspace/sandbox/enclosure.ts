@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Confinement } from "../../permissions/access.ts";
@@ -44,8 +44,9 @@ export function privateFolder(stateHome: string, name: string, owner = ""): stri
 /** Makes a file whose path stands for its content, so that one which is there already will do. */
 export function writeOnce(file: string, text: string): string {
   if (!existsSync(file)) {
-    writeFileSync(`${file}.${process.pid}`, text);
-    renameSync(`${file}.${process.pid}`, file);
+    const draft = `${file}.${randomUUID()}`;
+    writeFileSync(draft, text);
+    renameSync(draft, file);
   }
   return file;
 }
