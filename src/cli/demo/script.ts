@@ -16,8 +16,9 @@ export const SCRIPT_RULES = [TARGET, ...APPROACHES.map(({ file }) => file)]
   .map((command) => `Bash(${command})`);
 
 /** Plays the leader and all teammates. Each reply takes about `paceMs`, so that a person can follow. */
-export function demoModel(paceMs = 600): ScriptedModel {
+export function demoModel(paceMs = 600, beforeReply?: (signal: AbortSignal) => Promise<void>): ScriptedModel {
   const reply = async (request: ScriptRequest): Promise<StepPart[]> => {
+    await beforeReply?.(request.signal);
     await sleep(paceMs * (0.6 + 0.8 * Math.random()), undefined, { signal: request.signal });
     return request.tools.includes("create_task") ? lead(request) : work(request);
   };

@@ -4,10 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError } from "../../core/usage-error.ts";
-import { Agent, type AgentOptions } from "../../sdk/agent.ts";
+import { Agent } from "../../sdk/agent.ts";
 import { homesOf } from "../../sdk/homes.ts";
 import { createLog } from "../../server/log.ts";
 import { type Server, startServer } from "../../server/server.ts";
+import type { ScriptedModel } from "../../testing.ts";
 import { statusOf } from "../format.ts";
 import { watchForInterruption } from "../interruption.ts";
 import type { RunFlags } from "../options.ts";
@@ -74,16 +75,14 @@ async function play(server: Server, { dir, env, flags, interrupted }: Stage): Pr
 }
 
 /** The script would be over before a browser has opened, so it starts when the link has been used. */
-function scriptThatWaits(server: Server): AgentOptions["model"] {
-  const model = demoModel(PACE_MS);
-  return {
-    ...model,
-    async doStream(call: { abortSignal?: AbortSignal }) {
-      while (!model.requests.length && !(await hasVisitor(server)))
-        await sleep(POLL_MS, undefined, { signal: call.abortSignal });
-      return model.doStream(call as never);
-    },
-  };
+function scriptThatWaits(server: Server): ScriptedModel {
+  let visited = false;
+  return demoModel(PACE_MS, async (signal) => {
+    while (!visited) {
+      await sleep(POLL_MS, undefined, { signal });
+      visited = await hasVisitor(server);
+    }
+  });
 }
 
 /** Using the link makes a second key. */
