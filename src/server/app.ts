@@ -1,5 +1,4 @@
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { routePath } from "hono/route";
 import { secureHeaders } from "hono/secure-headers";
 import type { ZodType } from "zod";
@@ -53,44 +52,25 @@ export function createApp(api: Api, webRoot: string): Hono<Env> {
 }
 
 function mount(app: Hono<Env>, api: Api, route: Route, base: string): void {
-  const maxSize = route.bodyBytes ?? SERVER_LIMITS.bodyBytes;
-  app.on(
-    route.method,
-    base + route.path.replace(/\{(\w+)\}/g, ":$1"),
-    async (context, next) => {
-      if (route.role !== "anyone") await authenticate(api, context, route.role);
-      await next();
-    },
-    bodyLimit({
-      maxSize,
-      onError() {
-        throw new ApiError("too_large", `The body is over the limit of ${maxSize / 2 ** 20} MiB.`);
-      },
-    }),
-    async (context) => {
-      const { req } = context;
-      const params = route.params?.safeParse(req.param());
-      if (params?.error) missing(req.path.slice(base.length + 1));
-      if (route.headers)
-        parsed(
-          route.headers,
-          Object.fromEntries(Object.keys(route.headers.shape).map((name) => [name, req.header(name)])),
-        );
-      const query = route.query && parsed(route.query, req.query());
-      const body = route.body && parsed(route.body, jsonIn(await req.text()));
-      const result = await route.handle({
-        api,
-        caller: context.get("caller"),
-        params: params?.data,
-        query,
-        body,
-        context,
-      });
-      if (result instanceof Response) return result;
-      const status = statusOf(route);
-      return status === 204 ? context.body(null, status) : context.json(result, status);
-    },
-  );
+  app.on(route.method, base + route.path.replace(/\{(\w+)\}/g, ":$1"), async (context) => {
+    if (route.role !== "anyone") await authenticate(api, context, route.role);
+    const { req } = context;
+    const path = route.params?.safeParse(req.param());
+    if (path?.error) missing(req.path.slice(base.length + 1));
+    if (route.headers) {
+      const names = Object.keys(route.headers.shape);
+      parsed(route.headers, Object.fromEntries(names.map((name) => [name, req.header(name)])));
+    }
+    const query = route.query && parsed(route.query, req.query());
+    const rawBody = route.body ? await textOf(req.raw, route.bodyBytes ?? SERVER_LIMITS.bodyBytes) : "";
+    const body = route.body && parsed(route.body, jsonIn(rawBody));
+
+    const caller = context.get("caller");
+    const result = await route.handle({ api, caller, params: path?.data, query, body, rawBody, context });
+    if (result instanceof Response) return result;
+    const status = statusOf(route);
+    return status === 204 ? context.body(null, status) : context.json(result, status);
+  });
 }
 
 async function authenticate(api: Api, context: Context<Env>, role: Exclude<Route["role"], "anyone">): Promise<void> {
@@ -105,6 +85,22 @@ async function authenticate(api: Api, context: Context<Env>, role: Exclude<Route
   context.set("caller", caller);
   if (role !== "link" && !hasRole(caller, role))
     throw new ApiError("forbidden", `This needs the ${role} role, and the key's is ${caller.role}.`);
+}
+
+/** Hono's own limit copies a chunked request, which fails unless its adapter may replace the global `Request`. */
+async function textOf({ body, headers }: Request, maxBytes: number): Promise<string> {
+  const check = (bytes: number): void => {
+    if (bytes > maxBytes) throw new ApiError("too_large", `The body is over the limit of ${maxBytes / 2 ** 20} MiB.`);
+  };
+  check(Number(headers.get("content-length")));
+  const pieces: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const piece of body?.values({ preventCancel: true }) ?? []) {
+    bytes += piece.length;
+    check(bytes);
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces).toString();
 }
 
 function jsonIn(text: string): unknown {

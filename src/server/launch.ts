@@ -142,6 +142,10 @@ async function enqueue(
 function leaderOf(api: Api, { name, model = api.model, teammate_model, base_url }: Agent): Leader {
   const sameProvider = model?.split("/")[0] === api.model?.split("/")[0];
   const baseUrl = base_url ?? (sameProvider ? api.baseUrl : undefined);
+  // The engine would give the address to the teammates, and send the leader's key to its provider's usual one.
+  const [leaders, teammates] = [model, teammate_model].map((one) => one?.startsWith("openai-compatible/"));
+  if (baseUrl && !base_url && teammates && !leaders)
+    throw new ApiError("invalid_request", "its openai-compatible teammate_model needs a base_url.", "agent_id");
   return new Leader({ role: name, model, teammateModel: teammate_model, baseUrl });
 }
 

@@ -30,6 +30,7 @@ interface Call<Params, Query, Body> {
   params: Params;
   query: Query;
   body: Body;
+  rawBody: string;
   context: Context;
 }
 

@@ -57,7 +57,9 @@ function routesOf<Definition extends object>({
     previous?: Versioned,
   ): Promise<Definition & Versioned> {
     const resources = resourcesIn(api);
-    requireAdminFor([...resources.of.hostFieldsOf(given), ...(previous?.host_fields ?? [])], caller);
+    // Were a Developer to set it early, it would open whatever an Admin adds later.
+    const opening = "open_to_developers" in given && given.open_to_developers ? ["open_to_developers"] : [];
+    requireAdminFor([...resources.of.hostFieldsOf(given), ...(previous?.host_fields ?? []), ...opening], caller);
     return resources.save(await settle(api, given), caller.role, previous);
   }
 

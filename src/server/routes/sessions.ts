@@ -38,10 +38,8 @@ export const SESSION_ROUTES: Route[] = [
       status: 202,
       response: SessionAccepted,
     },
-    async ({ api, caller, body, context: { req } }) => {
-      const requestHash = createHash("sha256")
-        .update(await req.text())
-        .digest("hex");
+    async ({ api, caller, body, rawBody, context: { req } }) => {
+      const requestHash = createHash("sha256").update(rawBody).digest("hex");
       const id = await launch(api, caller, body, { key: req.header("idempotency-key"), requestHash });
       return { session_id: id, status_path: `${BASE_PATH}/sessions/${id}` };
     },
