@@ -8,6 +8,7 @@ import type { Sessions } from "../sdk/sessions.ts";
 import { askAtPrompt } from "./approval-prompt.ts";
 import { EXIT, exitCodeOf } from "./exit.ts";
 import { type Interruption, watchForInterruption } from "./interruption.ts";
+import { Onlookers } from "./onlookers.ts";
 import type { RunFlags } from "./options.ts";
 import { printPreamble } from "./preamble.ts";
 import { Progress } from "./progress.ts";
@@ -45,8 +46,10 @@ async function perform(
     sessionId === undefined ? undefined : await sessions.views(sessionId, "session", "task"),
   );
   let begun = false;
+  let onlookers: Onlookers | undefined;
   const onEvent = (event: LiveEvent): void => {
     begun = true;
+    onlookers?.observe(event);
     if (flags.streamJson) stdout.json(event, { indent: false });
     // The summary says how the run ended.
     const line = event.type === "run.ended" ? undefined : progress.timedLine(event);
@@ -66,6 +69,8 @@ async function perform(
   try {
     const setup = await session.prepare();
     printPreamble(session.id, setup);
+    const mode = flags.teammateMode ?? setup.settings.teammateMode;
+    onlookers = new Onlookers(sessions, session.id, mode, (problem) => stderr.line(problem));
     const running = message === undefined ? session.resume() : session.send(message);
     void interrupted.then((why) => {
       interruption = why;
@@ -77,7 +82,7 @@ async function perform(
     if (!begun) throw error;
     failure = error instanceof Error ? error.message : String(error);
   } finally {
-    await session.close();
+    await Promise.all([session.close(), onlookers?.close()]);
   }
 
   const ending = await readEnding(sessions, session.id, failure);

@@ -6,6 +6,7 @@ import * as approve from "./approve.ts";
 import * as attach from "./attach.ts";
 import * as board from "./board.ts";
 import * as cancel from "./cancel.ts";
+import * as chat from "./chat.ts";
 import * as cleanup from "./cleanup.ts";
 import * as remove from "./delete.ts";
 import * as demo from "./demo.ts";
@@ -28,7 +29,7 @@ import * as worker from "./worker.ts";
 
 // Each command imports the engine only when it runs, so that `--help` starts at once.
 const GROUPS = {
-  "Work:": [run, resume, demo],
+  "Work:": [chat, run, resume, demo],
   "Watch:": [attach, sessions, board, events, usage, diff],
   "Steer:": [send, approve, stop, cancel],
   "Tidy up:": [undo, cleanup, remove],
@@ -48,4 +49,4 @@ for (const [heading, commands] of Object.entries(GROUPS)) {
   for (const command of commands) command.register(program);
 }
 program.helpCommand(false).addHelpText("after", "\n`teamloom <command> --help` lists a command's options.");
-await program.parseAsync().catch(reportFailure);
+await program.parseAsync(chat.withDefaultCommand(process.argv.slice(2)), { from: "user" }).catch(reportFailure);

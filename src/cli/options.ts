@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_BUDGET, DEFAULT_TEAM_SIZE, type Isolation, MAX_TEAM_SIZE, type TeamMode } from "../core/config.ts";
+import type { TeammateMode } from "../definitions/settings.ts";
 
 /** The flags of `run` and `resume`. */
 export interface RunFlags {
@@ -11,6 +12,7 @@ export interface RunFlags {
   agentDir?: string[];
   team?: TeamMode;
   size?: number;
+  teammateMode?: TeammateMode;
   isolation?: Isolation;
   planApproval?: "leader" | "user";
   check?: string;
@@ -49,6 +51,7 @@ export function withRunOptions(command: Command): Command {
     .optionsGroup("Team:")
     .addOption(choice("--team <mode>", "whether a team forms (default: auto)", "auto", "on", "off"))
     .option("--size <n>", `teammates at work at once (default: ${DEFAULT_TEAM_SIZE})`, wholeNumber(1, MAX_TEAM_SIZE))
+    .addOption(choice("--teammate-mode <mode>", "whether teammates get tmux panes", "auto", "in-process", "tmux"))
     .option("--agent <role>", "the role that leads")
     .option("--agent-dir <folder>", "a further folder of agent files; repeatable", repeated)
     .addOption(choice("--isolation <mode>", "whether each assignment gets its own checkout", "none", "worktree"))

@@ -103,7 +103,10 @@ function printSection(heading: string, rows: Piece[][], seeAll: string): void {
 }
 
 /** The command that goes on, with the flags that lift whatever stopped the run. */
-function resumeCommand({ session_id, usage, config: { budget }, denied }: Ending["run"], flags: RunFlags): string {
+export function resumeCommand(
+  { session_id, usage, config: { budget }, denied }: Ending["run"],
+  flags: RunFlags,
+): string {
   const words = ["teamloom", "resume", shortId(session_id)];
   if (usage.known_cost_usd >= budget.usd)
     words.push("--budget", `${Number((2 * usage.known_cost_usd).toPrecision(2))}`);

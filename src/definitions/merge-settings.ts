@@ -121,7 +121,8 @@ function mergeBudget(budget: Partial<Budget>, { path, origin, written }: Setting
 }
 
 function mergeTeamwork(settings: Settings, { path, origin, written }: SettingsFile): void {
-  const { team, delegation, isolation, planApproval } = written;
+  const { team, delegation, isolation, planApproval, teammateMode } = written;
+  if (teammateMode) settings.teammateMode = teammateMode;
   Object.assign(settings.team, team);
   Object.assign(settings.delegation, delegation);
   const endsIsolation = isolation === "none" && settings.isolation === "worktree";

@@ -96,6 +96,7 @@ export const settingsSchema = section({
   }),
   isolation: z.enum(["none", "worktree"]),
   planApproval: z.enum(["leader", "user"]).describe("Who reviews teammates' plans."),
+  teammateMode: z.enum(["auto", "in-process", "tmux"]).describe("Whether teammates get tmux panes. Default auto."),
   sandbox: section({
     enabled: z.boolean(),
     env: z.array(variable).describe("Further variables that shell commands get."),

@@ -1,5 +1,8 @@
 import type { Budget, Isolation, Policy, TeamMode } from "../core/config.ts";
 
+/** Whether teammates get tmux panes. `auto`: when the terminal is inside tmux. */
+export type TeammateMode = "auto" | "in-process" | "tmux";
+
 export interface ModelSettings {
   /** US dollars for a million tokens. Cache prices default to the input price. */
   price?: { input: number; output: number; cacheRead?: number; cacheWrite?: number };
@@ -37,6 +40,7 @@ export interface Settings {
   delegation: { maxDepth?: number; maxParallel?: number };
   policy: Policy;
   isolation?: Isolation;
+  teammateMode?: TeammateMode;
   planApproval?: "leader" | "user";
   /** `env` names further variables that shell commands get; `readable` lists further folders that they see. */
   sandbox: { enabled: boolean; env: string[]; readable: string[] };
