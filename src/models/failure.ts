@@ -47,7 +47,7 @@ const BAD_MODEL =
 const BUSY = /overloaded|rate[ _]limit|RESOURCE_EXHAUSTED/i;
 
 const WRONG_ADDRESS = /^(ECONNREFUSED|ENOTFOUND|EHOSTUNREACH)$/;
-const UNTRUSTED = /CERT|^ERR_SSL_WRONG_VERSION|^UNABLE_TO_VERIFY/;
+const UNTRUSTED = /CERT|^EPROTO$|^ERR_SSL_WRONG_VERSION|^UNABLE_TO_VERIFY/;
 const NETWORK = /^(E(CONN|HOST|NET|PIPE|TIMEDOUT|NOTFOUND|AI_|ADDR|MFILE|RR_SSL)|UND_ERR_(?!INVALID)|HPE_)/;
 
 /** Decides whether an attempt's error ends the call or is worth a retry. */

@@ -1,15 +1,8 @@
 import { ReadableStream } from "node:stream/web";
-import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { type Endpoint, isLoopback } from "./endpoint.ts";
-import { ModelError } from "./model.ts";
+import { type Proxies, postDirectly, postThrough } from "./post.ts";
 import { PROTOCOLS, type Protocol } from "./protocols.ts";
 import type { Env } from "./providers.ts";
-
-// Silence is judged by the reader of the stream, which knows a queue from a stall.
-const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
-
-/** By proxy settings, so that all trees share their connections. */
-const dispatchers = new Map<string, Dispatcher>();
 
 type Client = ReturnType<Protocol["connect"]>;
 
@@ -26,20 +19,18 @@ export function clientAt(endpoint: Endpoint, id: string, env: Env): Client {
   return client;
 }
 
-/** As much of `fetch` as providers use, on undici's bare request API. It follows no redirect, as keys would go along. */
+/** As much of `fetch` as providers use, at less than its cost. It follows no redirect, as keys would go along. */
 export function fetchFor(baseUrl: string, env: Env, mend?: Protocol["mend"]): typeof fetch {
-  const dispatcher = dispatcherFor(proxiesOf(isLoopback(baseUrl) ? {} : env));
+  const proxies = proxiesOf(isLoopback(baseUrl) ? {} : env);
+  const post = proxies.httpProxy || proxies.httpsProxy ? postThrough(proxies) : postDirectly;
   return async (url, init) => {
-    const { statusCode, headers, body } = await request(String(url), {
-      dispatcher,
-      method: "POST",
+    const { statusCode, headers, body } = await post(String(url), {
       headers: init?.headers as Record<string, string>,
       body: init?.body as string,
-      signal: init?.signal,
-      ...NO_TIMEOUTS,
+      signal: init?.signal ?? undefined,
     });
     if (statusCode < 300 && (statusCode !== 200 || headers["content-type"]?.includes("text/html"))) {
-      await body.dump();
+      body.on("error", () => {}).destroy();
       throw Object.assign(new Error("The answer is not a model's reply."), { statusCode });
     }
     const bytes = mend && statusCode === 200 ? mend(body) : body;
@@ -50,25 +41,10 @@ export function fetchFor(baseUrl: string, env: Env, mend?: Protocol["mend"]): ty
   };
 }
 
-type Proxies = Record<"httpProxy" | "httpsProxy" | "noProxy", string>;
-
 function proxiesOf(env: Env): Proxies {
   return {
     httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? "",
     httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? "",
     noProxy: env.no_proxy ?? env.NO_PROXY ?? "",
   };
-}
-
-function dispatcherFor(proxies: Proxies): Dispatcher {
-  const key = JSON.stringify(proxies);
-  try {
-    const dispatcher =
-      dispatchers.get(key) ?? (proxies.httpProxy || proxies.httpsProxy ? new EnvHttpProxyAgent(proxies) : new Agent());
-    dispatchers.set(key, dispatcher);
-    return dispatcher;
-  } catch {
-    // The cause would quote the URL, password and all.
-    throw new ModelError("setup", "HTTPS_PROXY and HTTP_PROXY must be URLs such as http://proxy:8080.");
-  }
 }
