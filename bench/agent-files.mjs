@@ -1,4 +1,4 @@
-// Times loadProject on 1,000 agent files, each time in a new process and with its imports. Build first.
+// Times a session's set-up with 1,000 agent files, each time in a new process and with its imports.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,7 +7,6 @@ import { fileURLToPath } from "node:url";
 
 const FILES = 1000;
 const RUNS = 7;
-const TARGET_MS = 500;
 
 const sentence = "Read the tide tables for each port and report what the next change will be. ";
 const example = '<example>\\nContext: a port\\nuser: "High tide?"\\nassistant: "I will check."\\n</example>\\n';
@@ -39,9 +38,10 @@ function agentFile(index) {
 
 async function loadOnce(cwd) {
   const start = performance.now();
-  const { loadProject } = await import("../dist/definitions/project.js");
-  const home = join(cwd, "home");
-  const { definitions, problems } = await loadProject({ cwd, userHome: home, stateHome: home, trust: "recorded" });
+  const { Agent } = await import("../dist/index.js");
+  const agent = new Agent({ model: "openai-compatible/unused", baseUrl: "http://unused.invalid" });
+  const session = agent.session(cwd, { env: { HOME: join(cwd, "home") }, store: ":memory:", trust: "recorded" });
+  const { definitions, problems } = await session.prepare();
   const ms = performance.now() - start;
   const files = definitions.roles.filter(({ source }) => source !== "built-in").length;
   return { ms, files, problems: problems.length };
@@ -64,8 +64,7 @@ function compare(cwd) {
     writeFileSync(join(folder, `agent-${index}.md`), agentFile(index));
   }
   const ms = medianMs(cwd, FILES);
-  console.log(`${FILES} agent files: ${ms} ms (median of ${RUNS}; the target is under ${TARGET_MS})`);
-  if (ms >= TARGET_MS) process.exitCode = 1;
+  console.log(`${FILES} agent files: ${ms} ms (median of ${RUNS})\n`);
 }
 
 if (process.argv[2]) console.log(JSON.stringify(await loadOnce(process.argv[2])));

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const BUILT = "dist/.built";
-const SOURCES = ["src", "tsconfig.json", "package.json"];
+const SOURCES = ["src", "tsconfig.json", "scripts/bundle.mjs", "package.json"];
 const CONSOLE = "dist/web";
 const CONSOLE_SOURCES = ["web", "package.json"];
 
@@ -34,7 +34,8 @@ if (changedAt(BUILT) < Math.max(...SOURCES.map(changedAt))) {
   console.error("Building.");
   const stale = changedAt("dist") ? readdirSync("dist").filter((name) => `dist/${name}` !== CONSOLE) : [];
   for (const name of stale) rmSync(join("dist", name), { recursive: true });
-  run(process.execPath, ["node_modules/typescript/bin/tsc"]);
+  run(process.execPath, ["node_modules/typescript/bin/tsc", "--emitDeclarationOnly"]);
+  run(process.execPath, ["scripts/bundle.mjs"]);
   writeFileSync(BUILT, "");
 }
 
