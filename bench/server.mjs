@@ -10,6 +10,7 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { Agent, fetch } from "undici";
 
 const [teams = 200, teammates = 5, modelMs = 2000] = process.argv.slice(2).map(Number);
 /** Boards are read on a fixed beat, so that a stall counts for every read that it delays. */
@@ -74,6 +75,9 @@ const server = spawn(
   },
 );
 const exited = once(server, "exit");
+process.once("exit", () => server.kill("SIGKILL"));
+/** Starts and reads have their own connections, as behind a proxy. Waiting for one counts towards a read's time. */
+const pools = { GET: new Agent({ connections: 32 }), POST: new Agent({ connections: 8 }) };
 
 try {
   let [url, key] = [];
@@ -88,7 +92,7 @@ try {
       headers: { authorization: `Bearer ${key}` },
       body: JSON.stringify(body),
     };
-    const response = await fetch(`${url}/managed-agents/v1${path}`, request);
+    const response = await fetch(`${url}/managed-agents/v1${path}`, { ...request, dispatcher: pools[request.method] });
     if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
     return response.json();
   };
