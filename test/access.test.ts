@@ -99,6 +99,21 @@ describe("approvals", () => {
     expect(existsSync(join(home, "outside"))).toBe(false);
   });
 
+  test("a yes to one change of a file is no yes to another", async () => {
+    const bothAsked = latch();
+    let [requested, asked] = [0, 0];
+    const change = (content: string) => [calls("write", { file_path: "a.txt", content }), done()];
+    const { session, read } = await team({
+      permissions: { mode: "ask" },
+      onEvent: ({ type }) => type === "approval.requested" && ++requested === 2 && bothAsked.open(),
+      confirm: ({ name }) => (asked++, bothAsked.opened.then(() => name === "self-1")),
+      leader: [[task("a"), task("b")], says("Waiting."), says("Done.")],
+      mate: parts({ T1: change("shown"), T2: change("unseen") }),
+    });
+    await session.send("Go.");
+    expect([asked, read("a.txt")]).toEqual([2, "shown"]);
+  });
+
   test("a yes for the project holds for its next session", async () => {
     const { session, agent, dir, env } = await team({
       settings: unsandboxed,

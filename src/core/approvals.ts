@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Event, Request } from "./events.ts";
 import { reviewEvents } from "./plans.ts";
-import { type Approval, derivedId, type Session, sessionOf, type TreeState } from "./state.ts";
+import { type Approval, derivedId, type OpenCall, type Session, sessionOf, type TreeState } from "./state.ts";
 import { accept, refuse, type Verdict } from "./verdict.ts";
 import { resultEvent } from "./waits.ts";
 
@@ -32,7 +33,7 @@ export function rulesGranted(request: Request, { allow, scope = "once", wider }:
   return (wider && request.wider) || request.rules;
 }
 
-/** One answer settles every waiting request for the same thing, and every one that its rules cover. */
+/** One answer settles every waiting request for the same call, and every one that its rules cover. */
 export function answerApproval(state: TreeState, id: string, answer: Answer): Verdict {
   const asked = state.approvals.get(id);
   if (!asked) return refuse(`There is no approval ${id}.`);
@@ -41,8 +42,11 @@ export function answerApproval(state: TreeState, id: string, answer: Answer): Ve
   const granted = rulesGranted(asked, answer);
   const covered = (rules?: string[]): boolean =>
     Boolean(rules?.length && rules.every((rule) => granted.includes(rule)));
+  // Two edits of one file read the same in the queue, but the user was shown only one of them.
+  const repeats = (other: Approval): boolean =>
+    other.what === asked.what && isDeepStrictEqual(callOf(state, other)?.call.input, callOf(state, asked)?.call.input);
   const matches = (other: Approval): boolean =>
-    other === asked || (!other.plan && (other.what === asked.what || covered(other.rules) || covered(other.wider)));
+    other === asked || (!other.plan && (repeats(other) || covered(other.rules) || covered(other.wider)));
   const settled = [...state.approvals.values()].filter((other) => other.status === "pending" && matches(other));
 
   const events = settled.flatMap((approval) => settle(state, approval, answer));
@@ -50,9 +54,13 @@ export function answerApproval(state: TreeState, id: string, answer: Answer): Ve
   return accept(`${answer.allow ? "Allowed" : "Denied"}: ${asked.what}`, events);
 }
 
+function callOf(state: TreeState, { session, callId }: Approval): OpenCall | undefined {
+  return sessionOf(state, session).calls.find(({ call }) => call.id === callId);
+}
+
 function settle(state: TreeState, approval: Approval, { allow, reason }: Answer): Event[] {
   const session = sessionOf(state, approval.session);
-  const open = session.calls.find(({ call }) => call.id === approval.callId);
+  const open = callOf(state, approval);
   const answered: Event = {
     type: "approval.answered",
     approval: approval.id,
