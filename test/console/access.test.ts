@@ -105,6 +105,9 @@ test("an Admin makes an environment, a key and a vault", async () => {
     variables: { STAGE: "one\ntwo" },
   });
 
+  await link(page.getByRole("main"), "Environments").click();
+  await expectAccessible(page);
+
   await link(page, "Keys").click();
   await button(page, "New key").click();
   await page.keyboard.type("Nightly");

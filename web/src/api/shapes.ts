@@ -1,5 +1,5 @@
 // The console's only view of the server's code: types, so that none of it is bundled.
-export type { ReplyPart, ToolCall, ToolResult } from "../../../src/core/messages.ts";
+export type { ToolCall, ToolResult } from "../../../src/core/messages.ts";
 export type { Key, KeyRole, Me, NewKey, Vault } from "../../../src/server/schemas/access.ts";
 export type { Agent } from "../../../src/server/schemas/agents.ts";
 export type {
