@@ -217,8 +217,8 @@ function endTurn(state: TreeState, session: Session, { parked = false, gaveUp }:
   const spoke = session.history.at(-1)?.role === "assistant";
   Object.assign(session, { running: false, turn: "none", parked, gaveUp });
   const team = teamOf(state, session);
-  if (!team || session.kind !== "named") return;
-  if (!parked) team.worked = true;
+  if (!team) return;
+  if (!parked && session.kind === "named") team.worked = true;
   if (spoke && !gaveUp && !team.leader.crew && !session.task) {
     team.leader.inbox.push({ kind: "idle", member: session.id, words: session.lastWords });
   }

@@ -6,10 +6,11 @@ import type { Board, Session, TreeState } from "./state.ts";
 import { accept, refuse, type Verdict } from "./verdict.ts";
 import { wouldCloseCycle } from "./waits.ts";
 
-/** A board's member by name or id. Its leader also answers to `leader`. */
-export function findMember(board: Board, name: string): Session | undefined {
+/** A board's member by name, `@name` or id. Its leader also answers to `leader`, `lead` and `team-lead`. */
+export function findMember(board: Board, reference: string): Session | undefined {
+  const name = reference.trim().replace(/^@/, "");
   const member = [board.leader, ...board.members].findLast((one) => one.id === name || sameName(one.name, name));
-  return member ?? (sameName(name, "leader") ? board.leader : undefined);
+  return member ?? (/^(team[ _-]?)?lead(er)?$/i.test(name) ? board.leader : undefined);
 }
 
 export function noSuchMember(board: Board, name: string): string {

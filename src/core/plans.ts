@@ -20,7 +20,8 @@ export function reviewPlan(board: Board, name: string, review: Review): Verdict 
   const member = findMember(board, name);
   if (!member) return refuse(noSuchMember(board, name));
   const open = member.calls.find(({ wait }) => wait?.for === "plan");
-  if (!open) return refuse(`${member.name} has no plan waiting for you.`);
+  if (!open)
+    return refuse(`${member.name} has no plan waiting for you. If you expect one, tell it to call submit_plan.`);
   if (!review.approved && !review.feedback?.trim())
     return refuse("A rejection needs feedback that says what to change.");
   const text = review.approved ? `${member.name} goes ahead.` : `${member.name} will submit a new plan.`;

@@ -7,9 +7,9 @@ import { accept, refuse, type Verdict } from "./verdict.ts";
 /** A task as it is asked for: `blockedOn` holds labels, ids or keys of the same batch, and `assignee` a name. */
 export type TaskDraft = TaskSpec & { key?: string };
 
-/** A task by label or id. Models also write `1` and `#1` for `T1`. */
+/** A task by label or id. Models also write `1`, `#1` and `Task 1` for `T1`. */
 export function findTask(board: Board, reference: string): Task | undefined {
-  const number = /^\s*[t#]?(\d+)\s*$/i.exec(reference)?.[1];
+  const number = /^(?:task|t)?[\s#_-]{0,2}(\d+)$/i.exec(reference.trim())?.[1];
   return number ? board.tasks[Number(number) - 1] : board.tasks.find(({ id }) => id === reference.trim());
 }
 
@@ -61,7 +61,7 @@ export function postTasks(state: TreeState, board: Board, by: Author, drafts: Ta
 export function whyNotAssignable(board: Board, name: string | undefined): string | undefined {
   if (name === undefined) return board.leader.crew && "Name the member who is to do it in assignee.";
   const member = findMember(board, name);
-  if (!member) return noSuchMember(board, name);
+  if (!member) return noSuchMember(board, name) + (board.leader.crew ? "" : " Spawn it first, or leave assignee out.");
   if (member === board.leader) return "The leader takes no tasks.";
   return member.ended && `${member.name} has ${member.ended.how}.`;
 }

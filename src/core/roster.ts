@@ -2,6 +2,7 @@ import { isIdle, roundIsOn } from "./activity.ts";
 import type { Author, SessionSpec } from "./events.ts";
 import { LIMITS } from "./limits.ts";
 import { findMember, noSuchMember } from "./mail.ts";
+import { sameName } from "./role.ts";
 import { type Board, nextSessionId, type TreeState } from "./state.ts";
 import { blockUnstarted, stopEvents } from "./stopping.ts";
 import { accept, refuse, type Verdict } from "./verdict.ts";
@@ -17,7 +18,7 @@ export function spawnTeammate(state: TreeState, board: Board, { prompt, ...spec 
     return refuse(`"${name}" cannot be a name. Use up to 40 letters, digits and dashes, such as "api-designer".`);
   }
   const namesake = findMember(board, name);
-  if (namesake) {
+  if (namesake && sameName(namesake.name, name)) {
     return refuse(
       `The name ${name} is taken. ${namesake.ended ? "Choose another." : "Message it, or choose another."}`,
     );

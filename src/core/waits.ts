@@ -39,8 +39,11 @@ function whyReplyWaitEnds(state: TreeState, session: Session, other: Session): s
     return `Sent. ${other.name}'s message follows.`;
   }
   if (other.ended) return `${other.name} has ${other.ended.how} without replying.`;
-  if (other.turn === "none" && !isQueued(state, other))
-    return `Sent, but ${other.name} has not replied and is not working.`;
+  if (other.turn === "none" && !isQueued(state, other)) {
+    return session.inbox.some((item) => item.kind === "idle" && item.member === other.id)
+      ? `Sent. ${other.name}'s closing words follow.`
+      : `Sent, but ${other.name} has not replied and is not working.`;
+  }
   if (hasWordFromUser(session) || (state.boards.has(session.id) && isCalledFor(state, session))) {
     return `Sent. ${other.name} has not replied yet, but something else needs you.`;
   }

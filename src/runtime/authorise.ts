@@ -3,6 +3,7 @@ import { requestApproval } from "../core/approvals.ts";
 import { describeLease, leaseHolder } from "../core/claims.ts";
 import { oneLine } from "../core/clip.ts";
 import type { Request } from "../core/events.ts";
+import type { JsonObject } from "../core/messages.ts";
 import { Refusal } from "../core/refusal.ts";
 import { lineageOf, type OpenCall, taskServedBy } from "../core/state.ts";
 import type { Access, Caller } from "../permissions/access.ts";
@@ -49,19 +50,16 @@ export async function authorise(
   if (approved && stillAsApproved(actor, call.id, asks)) return undefined;
   const contained = accesses.every((access) => isContained(access, caller));
 
-  const hooks = await hookVerdict(actor, {
-    hook_event_name: "PreToolUse",
-    tool_name: tool,
-    tool_input: call.input,
-    tool_use_id: call.id,
-  });
-  if (hooks?.block) throw new Refusal(`A hook refused this call: ${hooks.block}`);
-  if (hooks?.permission === "ask") {
+  const own = await hookPermission(actor, call.id, tool, call.input);
+  // A task's check is a shell command like any other, also for the hooks that guard those.
+  const check = tool === "bash" ? undefined : accesses.find((access) => access.kind === "shell");
+  const permission = check ? await hookPermission(actor, call.id, "bash", { command: check.command }) : own;
+  if (own === "ask" || permission === "ask") {
     const what = asks[0]?.what ?? `call ${tool} with ${oneLine(JSON.stringify(call.input), 2000)}`;
     return ask(actor, call.id, { what, rules: [], contained });
   }
   // A hook's yes stands in for an allow rule, so it does not outrank what no rule could grant.
-  const open = hooks?.permission === "allow" ? asks.filter(({ rules }) => !rules.length) : asks;
+  const open = permission === "allow" ? asks.filter(({ rules }) => !rules.length) : asks;
   if (!open.length) return undefined;
   const rules = open.every(({ rules }) => rules.length) ? open.flatMap(({ rules }) => rules) : [];
   return ask(actor, call.id, {
@@ -70,6 +68,18 @@ export async function authorise(
     wider: open[0]?.wider,
     contained,
   });
+}
+
+async function hookPermission(
+  actor: Actor,
+  callId: string,
+  tool: string,
+  input: JsonObject,
+): Promise<"allow" | "ask" | undefined> {
+  const fields = { tool_name: tool, tool_input: input, tool_use_id: callId };
+  const hooks = await hookVerdict(actor, { hook_event_name: "PreToolUse", ...fields });
+  if (hooks?.block) throw new Refusal(`A hook refused this call: ${hooks.block}`);
+  return hooks?.permission;
 }
 
 /** While a call waited, a symlink may have come to lead it somewhere that the user was not told of. */

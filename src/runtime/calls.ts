@@ -1,10 +1,11 @@
-import { clip } from "../core/clip.ts";
+import { asMeant } from "../core/as-meant.ts";
+import { clip, oneLine } from "../core/clip.ts";
 import type { Event, FileUse } from "../core/events.ts";
 import type { ToolCall } from "../core/messages.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { OpenCall } from "../core/state.ts";
 import type { Verdict } from "../core/verdict.ts";
-import { nameKey } from "../permissions/rule.ts";
+import { nameKey, toolsNamed } from "../permissions/rule.ts";
 import type { Rule } from "../tools/team/team-context.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 import { authorise } from "./authorise.ts";
@@ -45,15 +46,25 @@ function toolFor({ kit }: Actor, { name }: ToolCall): AnyTool | undefined {
   return kit.tools.find((tool) => tool.name === name) ?? kit.tools.find((tool) => nameKey(tool.name) === nameKey(name));
 }
 
+/** Reads a call to one of our tools as it was meant, so that rules, hooks and the tool all see the same input. */
+function understood(actor: Actor, call: ToolCall): { call: ToolCall; remark: string } {
+  const tool = toolFor(actor, call);
+  if (!tool || !toolsNamed(tool.name).includes(tool.name)) return { call, remark: "" };
+  const { input, ignored } = asMeant(call.input, tool.schema);
+  const remark = `\n[Ignored, as ${tool.name} has no such field: ${oneLine(ignored.join(", "), 200)}]`;
+  return { call: { ...call, input }, remark: ignored.length ? remark : "" };
+}
+
 async function runCall(actor: Actor, open: OpenCall, place: Place | undefined): Promise<void> {
-  const { call } = open;
+  const { call, remark } = understood(actor, open.call);
+  const remarked = <Said extends { text: string }>(said: Said): Said => ({ ...said, text: said.text + remark });
   let events: () => Event[];
   try {
-    const outcome = await perform(actor, open, place);
-    if (typeof outcome === "function") events = () => verdictEvents(actor, call, outcome());
+    const outcome = await perform(actor, { ...open, call }, place);
+    if (typeof outcome === "function") events = () => verdictEvents(actor, call, remarked(outcome()));
     else {
       const output = await afterUse(actor, call, outcome, place);
-      events = () => [finished(actor, call, output, fileUse(output, place))];
+      events = () => [finished(actor, call, remarked(output), fileUse(output, place))];
     }
   } catch (error) {
     if (error instanceof Pause) throw error;

@@ -58,7 +58,7 @@ const TEAMMATE = `You are a teammate, and the leader gives you your work. Others
 - Finish a task with update_task: "done", with a summary that stands alone (what you did or found, and the evidence), or "blocked", with a note. That ends your turn; your next task comes by itself.
 - In a review, check the work yourself and change none of it. Finish as "done" even if you find faults, and start the summary with your verdict.
 - Without a task, do as you were asked and end your turn with your findings: those words go to the leader.
-- Other teammates hear you only through send_message. A message wakes you, so to wait for one end your turn; never poll or sleep.`;
+- Other teammates hear you only through send_message. To wait for one, end your turn, or use wait_for_reply while you hold a task; never poll or sleep.`;
 
 const CHILD = `Another agent has handed you one piece of work, and will see nothing but your last message. Make that a short report: the result, the evidence (paths, commands, output), and the risks or open points.`;
 

@@ -5,14 +5,14 @@ import { postTasks, type TaskDraft } from "../../core/posting.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { defineTool } from "../tool.ts";
 import { roleNamed } from "./roles.ts";
-import { boardFor, label, listOf, optional, type Rule, someProse, type TeamContext } from "./team-context.ts";
+import { boardFor, labels, optional, paths, type Rule, someProse, type TeamContext } from "./team-context.ts";
 
 export const taskInput = z.object({
   title: z.string().trim().min(1).max(LIMITS.titleChars),
   description: someProse.describe("All that its owner needs: goal, paths, constraints, how to verify"),
   kind: optional(z.enum(["task", "explore", "review"])),
-  blocked_on: optional(listOf(label)).describe("Labels of tasks that must be done first. For a review: its subjects"),
-  artifacts: optional(listOf(z.string())).describe(
+  blocked_on: optional(labels).describe("Labels of tasks that must be done first. For a review: its subjects"),
+  artifacts: optional(paths).describe(
     "Files or folders that it writes. Others are kept out of them meanwhile, and they must exist when it is done",
   ),
   check: optional(z.string()).describe("Shell command that must pass before it counts as done"),

@@ -13,14 +13,14 @@ export const delegate = defineTool({
   effect: "records",
   input: z.object({
     agent: z.string(),
-    description: z.string().describe("A few words"),
+    description: z.string().optional().describe("A few words"),
     prompt: someProse,
     background: z.boolean().optional(),
   }),
   access: ({ agent }, { roles }: TeamContext) => [{ kind: "agent", name: roleNamed(roles, agent).name }],
   run({ agent, description, prompt, background }, { state, session, roles, callKey }: TeamContext): Rule {
     const reportsTo = background ? "inbox" : "call";
-    const job = { key: callKey, description: oneLine(description, LIMITS.titleChars), reportsTo } as const;
+    const job = { key: callKey, description: oneLine(description ?? prompt, LIMITS.titleChars), reportsTo } as const;
     return () => startChild(state, session, { agent: traitsOf(roleNamed(roles, agent)), prompt, job });
   },
 });

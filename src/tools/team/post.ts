@@ -2,7 +2,7 @@ import { z } from "zod";
 import { addPost, findTask } from "../../core/posting.ts";
 import type { Verdict } from "../../core/verdict.ts";
 import { defineTool } from "../tool.ts";
-import { boardFor, label, listOf, optional, type Rule, someProse, type TeamContext } from "./team-context.ts";
+import { boardFor, labels, optional, type Rule, someProse, type TeamContext } from "./team-context.ts";
 
 export const post = defineTool({
   name: "post",
@@ -12,7 +12,7 @@ export const post = defineTool({
   input: z.object({
     kind: z.enum(["notice", "recommendation", "decision"]),
     text: someProse,
-    task_ids: optional(listOf(label)),
+    task_ids: optional(labels),
   }),
   async run({ kind, text, task_ids: tasks = [] }, context: TeamContext): Promise<Rule> {
     const { state, session } = context;
@@ -25,6 +25,10 @@ export const post = defineTool({
     if (conflict) return conflict;
     return () => {
       const verdict = rule();
+      if (!tasks.length && board.tasks.some(({ status, unmerged }) => status === "done" && unmerged)) {
+        const advice = "It names no winner, so nothing was merged. To adopt one, decide again with task_ids.";
+        return { ...verdict, text: `${verdict.text} ${advice}` };
+      }
       return { ...verdict, endsTurn: verdict.ok && answered };
     };
   },

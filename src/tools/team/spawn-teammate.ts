@@ -36,7 +36,8 @@ export const spawnTeammate = defineTool({
       name: input.name,
       prompt: input.prompt,
       model: input.model === undefined ? undefined : await context.usableModel(input.model),
-      mode,
+      // Plan mode would outlast the approval that is meant to end it.
+      mode: mode === "plan" && input.require_plan_approval ? undefined : mode,
       needsPlan: input.require_plan_approval || undefined,
     };
     return () => spawn(state, boardFor(context), recruit);

@@ -48,7 +48,18 @@ export function optional<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.
 
 export const label = z.preprocess((value) => (typeof value === "number" ? String(value) : value), z.string());
 
-/** A list, or its only item. */
-export function listOf(item: z.ZodType<string>): z.ZodType<string[]> {
-  return z.preprocess((value) => [value].flat(), z.array(item).max(LIMITS.tasks));
+/** Tasks, in a list or as `T1, T2`. */
+export const labels = listOf(label, (text) => {
+  const words = text.split(/[\s,]+/).filter(Boolean);
+  return words.every((word) => /^[t#]?\d+$/i.test(word)) ? words : [text];
+});
+
+/** Artifacts. A glob for all that a folder holds means the folder. */
+export const paths = listOf(z.string(), (text) => [text.replace(/(?<=.)\/(\*\*\/\*|\*\*?)$/, "")]);
+
+/** A list, or its only item, without blanks. */
+function listOf(item: z.ZodType<string>, read: (text: string) => string[]): z.ZodType<string[]> {
+  const itemsOf = (entry: unknown): unknown[] =>
+    typeof entry === "string" ? read(entry).filter((text) => text.trim()) : [entry];
+  return z.preprocess((value) => [value].flat().flatMap(itemsOf), z.array(item).max(LIMITS.tasks));
 }

@@ -1,4 +1,7 @@
 import { z } from "zod";
+import { wordKey } from "../../core/as-meant.ts";
+import { clip } from "../../core/clip.ts";
+import { LIMITS } from "../../core/limits.ts";
 import { findTask, noSuchTask } from "../../core/posting.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { type Board, claimOf, type Task } from "../../core/state.ts";
@@ -16,25 +19,39 @@ import {
 import { accept, refuse, together, type Verdict } from "../../core/verdict.ts";
 import type { Access } from "../../permissions/access.ts";
 import { defineTool } from "../tool.ts";
-import { boardFor, label, listOf, optional, prose, type Rule, type TeamContext } from "./team-context.ts";
+import { boardFor, label, optional, paths, prose, type Rule, type TeamContext } from "./team-context.ts";
 
 const SYNONYMS = new Map([
   ["pending", "open"],
-  ["in_progress", "claimed"],
+  ["inprogress", "claimed"],
   ["completed", "done"],
+  ["complete", "done"],
+  ["failed", "blocked"],
+  ["cancelled", "dropped"],
+  ["deleted", "dropped"],
 ]);
 
 const status = z.preprocess(
-  (value) => SYNONYMS.get(String(value)) ?? value,
+  (value) => SYNONYMS.get(wordKey(String(value))) ?? value,
   z.enum(["open", "claimed", "blocked", "done", "dropped"]),
 );
+
+const confidence = z.preprocess(
+  (value) => (typeof value === "number" ? levelOf(value > 1 ? value / 100 : value) : value),
+  z.enum(["low", "medium", "high"]),
+);
+
+function levelOf(chance: number): string {
+  if (chance >= 0.8) return "high";
+  return chance >= 0.5 ? "medium" : "low";
+}
 
 const input = z.object({
   task_id: optional(label).describe("Default: your own"),
   status: optional(status),
   summary: optional(prose),
-  confidence: optional(z.enum(["low", "medium", "high"])),
-  artifacts: optional(listOf(z.string())).describe("Paths that you wrote"),
+  confidence: optional(confidence),
+  artifacts: optional(paths).describe("Paths that you wrote"),
   note: optional(prose),
   assignee: z.string().optional(),
 });
@@ -60,7 +77,9 @@ export const updateTask = defineTool({
     const lease = owns && update.artifacts?.length ? await context.leaseOf(update.artifacts) : undefined;
     return () => {
       const changes = [
-        update.note && update.status !== "blocked" ? addNote(task, context.session.id, update.note) : undefined,
+        update.note && !(owns && update.status === "blocked")
+          ? addNote(task, context.session.id, update.note)
+          : undefined,
         lease && leasePaths(context.state, task, update.artifacts ?? [], lease),
         move(update, task, boardFor(context), context),
       ].filter((change) => change !== undefined);
@@ -73,7 +92,9 @@ function taskFor({ task_id }: Input, context: TeamContext): Task {
   const board = boardFor(context);
   const task = task_id === undefined ? claimOf(context.state, context.session) : findTask(board, task_id);
   if (task) return task;
-  throw new Refusal(task_id === undefined ? "You hold no task. Name one in task_id." : noSuchTask(board, task_id));
+  if (task_id !== undefined) throw new Refusal(noSuchTask(board, task_id));
+  const advice = board.leader === context.session ? "" : ", or just end your turn with your findings";
+  throw new Refusal(`You hold no task. Name one in task_id${advice}.`);
 }
 
 function move(
@@ -88,9 +109,9 @@ function move(
   if (leads && (assignee || (assignee === "" && task.assignee && !note))) {
     const reassigned = reassignTask(state, board, task, assignee, session.id);
     const closed = task.status === "done" || task.status === "dropped";
-    return status === "open" && closed
-      ? together([reassigned, reopenTask(state, board, task, session.id)])
-      : reassigned;
+    if (!closed) return reassigned;
+    if (status === "open") return together([reassigned, reopenTask(state, board, task, session.id)]);
+    if (!note) return refuse(`${task.label} is ${task.status}. To have it done again, also give status "open".`);
   }
   if (leads && status === "open") return reopenTask(state, board, task, session.id);
   if (status === "open" || status === "dropped" || (assignee && !status)) {
@@ -109,8 +130,9 @@ function move(
 
 async function finish(update: Input, task: Task, context: TeamContext): Promise<Rule> {
   const { state, session } = context;
-  const summary = update.summary ?? update.note;
-  if (!summary?.trim()) throw new Refusal("Give a summary: what you did or found, and how you verified it.");
+  const summary =
+    [update.summary, update.note, clip(session.lastWords, LIMITS.textChars)].find((text) => text?.trim()) ??
+    "Its owner gave no summary.";
   // The model wrote this call before it saw how the others in its reply went.
   const failed = session.calls.find(({ result }) => result?.isError);
   if (failed)
