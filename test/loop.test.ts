@@ -43,7 +43,7 @@ test("a wrong shape is shown the right one, and repeating it is bounded", async 
     reason: expect.stringContaining("kept calling delegate"),
   });
   expect(leader.requests[1].last).toContain(
-    "{agent: string, description: string, prompt: string, background?: boolean}",
+    "{agent: string, description?: string, prompt: string, background?: boolean}",
   );
   expect(leader.requests).toHaveLength(7);
 });
