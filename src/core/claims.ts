@@ -20,7 +20,7 @@ export function whyStranded(state: TreeState, task: Task): string | undefined {
   return undefined;
 }
 
-export function wouldReviewOwnWork(state: TreeState, task: Task, member: Session): boolean {
+function wouldReviewOwnWork(state: TreeState, task: Task, member: Session): boolean {
   return task.kind === "review" && task.blockedOn.some((id) => taskOf(state, id).holders.includes(member.id));
 }
 
@@ -34,7 +34,7 @@ export function whyUnfit(state: TreeState, task: Task, member: Session): string 
   return undefined;
 }
 
-export function overlaps(a: string, b: string): boolean {
+function overlaps(a: string, b: string): boolean {
   return a === b || a === "." || b === "." || a.startsWith(`${b}/`) || b.startsWith(`${a}/`);
 }
 

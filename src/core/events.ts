@@ -111,7 +111,7 @@ interface MailEvent {
 }
 
 export type TaskKind = "task" | "explore" | "review";
-export type Confidence = "low" | "medium" | "high";
+type Confidence = "low" | "medium" | "high";
 
 export interface TaskSpec {
   kind: TaskKind;

@@ -169,7 +169,7 @@ export interface LedgerEntry {
   usage: Usage;
 }
 
-export interface Deliverable {
+interface Deliverable {
   path: string;
   session: SessionId;
   task?: TaskId;

@@ -13,7 +13,7 @@ export const KEY = "made-up-key-123456";
 
 export const NO_SETTINGS = { models: {}, endpoints: {}, aliases: {} };
 
-export const TOOLS = ["read", "write"].map((name) => ({
+const TOOLS = ["read", "write"].map((name) => ({
   name,
   description: `${name}s a file`,
   schema: { type: "object", properties: { file_path: { type: "string" } } },

@@ -36,7 +36,7 @@ export async function takeOver(store: Store, id: string, owner: string): Promise
 }
 
 /** `betweenPages` lets an owner keep its lease through a long journal. */
-export async function foldJournal(store: Store, id: string, betweenPages?: () => Promise<void>): Promise<TreeState> {
+async function foldJournal(store: Store, id: string, betweenPages?: () => Promise<void>): Promise<TreeState> {
   let state: TreeState | undefined;
   for await (const events of store.journal.replay(id)) {
     for (const event of events) {

@@ -99,7 +99,6 @@ export const AgentDefinition = z
   })
   .openapi("AgentDefinition");
 export type AgentDefinition = z.output<typeof AgentDefinition>;
-export type AgentInput = z.input<typeof AgentDefinition>;
 
 export const Agent = z.object({ ...Versioned.shape, ...AgentDefinition.shape }).openapi("Agent");
 export type Agent = z.output<typeof Agent>;

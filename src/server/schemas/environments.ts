@@ -39,7 +39,6 @@ export const EnvironmentDefinition = z
   })
   .openapi("EnvironmentDefinition");
 export type EnvironmentDefinition = z.output<typeof EnvironmentDefinition>;
-export type EnvironmentInput = z.input<typeof EnvironmentDefinition>;
 
 export const Environment = z.object({ ...Versioned.shape, ...EnvironmentDefinition.shape }).openapi("Environment");
 export type Environment = z.output<typeof Environment>;
