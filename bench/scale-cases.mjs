@@ -54,7 +54,7 @@ async function inBatches(count, work) {
 }
 
 async function journal(size, { dir, open, time, cli, sessions }) {
-  writeFileSync(join(dir, "notes.txt"), NOTES);
+  writeFileSync(join(dir, "notes.txt"), "A note.\n".repeat(EVENTS_PER_TASK));
   const tasks = tasksOf(size / EVENTS_PER_TASK, "busy");
   const id = await time("Run it", () => complete(open, {}, ({ board }) => board.run(tasks)));
   await time("Resume it with a follow-up", () => complete(open, { sessionId: id }, (one) => one.send(order("more"))));

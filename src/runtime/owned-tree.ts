@@ -37,6 +37,7 @@ export class OwnedTree {
   #answers: Batch["answers"] = [];
   #storedStatus: RunStatus | undefined;
   #gathering = false;
+  #closed = false;
   #stored: Promise<void> = Promise.resolve();
 
   constructor(tenure: Tenure, state: TreeState, birth?: Batch["birth"]) {
@@ -64,6 +65,7 @@ export class OwnedTree {
 
   /** `answer` is the result of the command that these events carry out. */
   append(events: readonly Event[], answer?: Batch["answers"][number]): void {
+    if (this.#closed) return;
     const at = new Date().toISOString();
     for (const event of events) {
       const stored = { seq: this.state.seq + 1, at, ...(this.redact?.(event) ?? event) };
@@ -88,6 +90,12 @@ export class OwnedTree {
   /** Like `stored`, and the lease still holds: a process may have been frozen since its last commit. */
   committed(): Promise<void> {
     return this.#stored.then(() => this.tenure.confirm());
+  }
+
+  /** Like `stored`, and it takes no more events, such as a late report: the state may pass to the next owner. */
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.#stored;
   }
 
   async #store(): Promise<void> {

@@ -14,7 +14,7 @@ import { currentProcess } from "../workspace/process-identity.ts";
 import type { Host } from "./host.ts";
 import { OwnedTree } from "./owned-tree.ts";
 import type { Run } from "./run.ts";
-import { takeOver } from "./takeover.ts";
+import { type Folded, takeOver } from "./takeover.ts";
 import { now, renew, Tenure } from "./tenure.ts";
 
 const POLL_MS = 40;
@@ -31,6 +31,8 @@ export interface Start {
   id: string;
   /** For a tree that does not exist yet. */
   birth?: { config: RunConfig; title: string; opening: Event[] };
+  /** What the caller's last run left. */
+  folded?: Folded;
   host: Host;
   /** The events that start the run, or that add to it if `live`. A refusal is thrown as a `UsageError`. */
   open(state: TreeState, live: boolean): Verdict;
@@ -56,24 +58,25 @@ export class Runtime {
     return this.#runs.get(id);
   }
 
-  /** Starts a run, or joins the one that this process has under way. Resolves once the opening events are stored. */
-  start({ id, birth, host, open }: Start): Promise<Run> {
+  /**
+   * Starts a run, and resolves once its opening events are stored. If this process has one under way it joins that,
+   * and leaves the wait for `stored` to the caller, so that many joins share one commit.
+   */
+  start({ id, birth, folded, host, open }: Start): Promise<Run> {
     return this.#inTurn(id, async () => {
       const live = this.#runs.get(id);
       if (live?.active) {
-        await commit(live.tree, open(live.tree.state, true));
+        appendOrRefuse(live.tree, open(live.tree.state, true));
         return live;
       }
       await live?.done.catch(() => {});
       const { Run } = await import("./run.ts");
-      const tree = birth ? this.#create(id, birth) : await this.#acquire(id);
+      const tree = birth ? this.#create(id, birth) : await this.#acquire(id, folded);
       try {
         tree.redact = host.secrets && redactor(host.secrets);
         tree.definitions = host.definitions;
         tree.append(birth?.opening ?? []);
-        const verdict = open(tree.state, false);
-        if (!verdict.ok) throw new UsageError(verdict.text);
-        tree.append(verdict.events);
+        appendOrRefuse(tree, open(tree.state, false));
       } catch (error) {
         await this.#release(tree);
         throw error;
@@ -140,13 +143,13 @@ export class Runtime {
     return this.#keep(new OwnedTree(tenure, emptyTree(id, config), { cwd: config.cwd, title }));
   }
 
-  async #tryAcquire(id: string): Promise<OwnedTree | undefined> {
-    const tree = await takeOver(this.store, id, this.#owner);
+  async #tryAcquire(id: string, folded?: Folded): Promise<OwnedTree | undefined> {
+    const tree = await takeOver(this.store, id, this.#owner, folded);
     return tree && this.#keep(tree);
   }
 
-  async #acquire(id: string): Promise<OwnedTree> {
-    const tree = await this.#tryAcquire(id);
+  async #acquire(id: string, folded?: Folded): Promise<OwnedTree> {
+    const tree = await this.#tryAcquire(id, folded);
     if (!tree) throw new AlreadyRunning(id);
     return tree;
   }
@@ -165,7 +168,7 @@ export class Runtime {
   async #release(tree: OwnedTree): Promise<void> {
     this.#obeying.delete(tree);
     try {
-      await tree.stored();
+      await tree.close();
     } finally {
       await tree.tenure.end();
       this.#trees.delete(tree.state.id);
@@ -197,10 +200,9 @@ export class Runtime {
   }
 }
 
-async function commit(tree: OwnedTree, verdict: Verdict): Promise<void> {
+function appendOrRefuse(tree: OwnedTree, verdict: Verdict): void {
   if (!verdict.ok) throw new UsageError(verdict.text);
   tree.append(verdict.events);
-  await tree.stored();
 }
 
 /** A store that is away is tried again. If it stays away, the next append says so. */

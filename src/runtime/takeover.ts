@@ -15,8 +15,19 @@ export function isHeld({ owner, expired }: Holder): boolean {
   return identity.boot !== currentProcess().boot || isAlive(identity) !== "dead";
 }
 
+/** The state in which an owner left a tree. It spares the next the fold, and is held weakly, so costs no memory. */
+export interface Folded {
+  epoch: number;
+  state: WeakRef<TreeState>;
+}
+
 /** Takes a tree's lease, kills what its last owner left running, and folds its journal. Gives nothing if it is held. */
-export async function takeOver(store: Store, id: string, owner: string): Promise<OwnedTree | undefined> {
+export async function takeOver(
+  store: Store,
+  id: string,
+  owner: string,
+  folded?: Folded,
+): Promise<OwnedTree | undefined> {
   const holder = await store.leases.holderOf(id);
   if (!holder) throw new UsageError(`There is no session ${id}.`);
   const asked = now();
@@ -28,7 +39,8 @@ export async function takeOver(store: Store, id: string, owner: string): Promise
       await killGroup(JSON.parse(identity) as ProcessIdentity);
       await store.leases.forgetProcess(identity);
     }
-    return new OwnedTree(tenure, await foldJournal(store, id, () => tenure.confirm()));
+    const untouched = folded?.epoch === holder.epoch ? folded.state.deref() : undefined;
+    return new OwnedTree(tenure, untouched ?? (await foldJournal(store, id, () => tenure.confirm())));
   } catch (error) {
     await tenure.end();
     throw error;

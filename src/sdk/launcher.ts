@@ -15,6 +15,7 @@ import type { Host, LiveEvent } from "../runtime/host.ts";
 import { readOutput, validatorFor } from "../runtime/output-schema.ts";
 import type { Run } from "../runtime/run.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import type { Folded } from "../runtime/takeover.ts";
 import type { Cast } from "./cast.ts";
 import { configure } from "./configure.ts";
 import { type Connection, connect, findSession } from "./connection.ts";
@@ -47,6 +48,7 @@ export class Launcher {
   #setup: Promise<Setup> | undefined;
   #starting: Promise<unknown> = Promise.resolve();
   #current: { run: Run; host: Host } | undefined;
+  #folded: Folded | undefined;
   #closed = false;
 
   constructor(dir: string | undefined, cast: Cast, options: SessionOptions) {
@@ -83,7 +85,7 @@ export class Launcher {
     this.#mustBeOpen();
     const started = this.#starting.then(() => this.#start(launch));
     this.#starting = started.catch(() => {});
-    return started;
+    return started.then((run) => run.tree.stored().then(() => run));
   }
 
   /** The run that is under way or just ending, once the starts asked for so far have happened. */
@@ -113,7 +115,7 @@ export class Launcher {
   /** The runtime, once `id` is whole and the store holds what was started so far. */
   async runtime(): Promise<Runtime> {
     this.#mustBeOpen();
-    await this.#starting;
+    await (await this.running())?.tree.stored().catch(() => {});
     const { runtime } = await this.#connect();
     if (this.options.sessionId === this.#id) this.#id = (await findSession(runtime.store.catalogue, this.#id)).id;
     return runtime;
@@ -184,6 +186,7 @@ export class Launcher {
     const run = await runtime.start({
       id,
       birth,
+      folded: this.#folded,
       host,
       open: (state, live) => {
         // From here on the tree exists, even if the input is refused.
@@ -212,7 +215,10 @@ export class Launcher {
     const forget = (): void => {
       if (this.#current?.run === run) [this.#current, this.#setup] = [undefined, undefined];
     };
-    run.done.then(forget, forget);
+    run.done.then((state) => {
+      this.#folded = { epoch: run.tree.lease.epoch, state: new WeakRef(state) };
+      forget();
+    }, forget);
   }
 
   #host({ definitions, settings }: Setup): Host {

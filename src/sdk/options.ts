@@ -114,6 +114,8 @@ const schema = z.strictObject({
   agentDirs: z.array(z.string()),
 });
 
+const sessionOptions = schema.partial();
+
 export function checkOptions(options: SessionOptions): void {
-  checked("option", schema.partial(), options);
+  checked("option", sessionOptions, options);
 }
