@@ -92,14 +92,18 @@ async function perform(actor: Actor, open: OpenCall, place: Place | undefined): 
   const asking = await authorise(actor, open, tool.name, accesses, place);
   if (asking) return asking;
 
+  const changed = tool.effect === "changes" && place && !context.confinement.readOnly ? stage.workplace : undefined;
   if (tool.effect === "changes") {
-    if (place && !context.confinement.readOnly) await stage.workplace?.beforeChange(accesses);
+    await changed?.beforeChange(accesses);
     actor.append([{ type: "tool.started", session: session.id, callId: call.id }]);
   }
   if (tool.effect !== "records") await stage.tree.committed();
   signal.throwIfAborted();
   const attributes = { "gen_ai.tool.name": tool.name, "gen_ai.agent.name": session.name };
-  return traced("execute_tool", tool.name, attributes, async () => tool.run(input, context));
+  const run = (): Promise<ToolOutput | Rule> =>
+    traced("execute_tool", tool.name, attributes, async () => tool.run(input, context));
+  const files = accesses.flatMap((access) => (access.kind === "write" ? access.realPath : []));
+  return changed ? changed.change(run, files.length ? () => files : undefined) : run();
 }
 
 /** Fits an output to the window, and adds what `PostToolUse` hooks have to say. */

@@ -7,6 +7,7 @@ import { refuse } from "../core/verdict.ts";
 import type { Confinement } from "../permissions/access.ts";
 import { confinementOf } from "../permissions/confinement.ts";
 import type { Rule } from "../tools/team/team-context.ts";
+import type { CommandResult } from "../workspace/command.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { callerOf } from "./authorise.ts";
 import { hookVerdict } from "./hook-calls.ts";
@@ -67,14 +68,12 @@ export async function runCheck(
   workspace: Workspace,
   confinement: Confinement,
 ): Promise<string | undefined> {
-  if (!confinement.readOnly) await stage.workplace?.beforeChange([]);
+  const changed = confinement.readOnly ? undefined : stage.workplace;
+  await changed?.beforeChange([]);
   await stage.tree.committed();
-  const result = await workspace.run(command, {
-    confinement,
-    signal,
-    timeoutMs: CHECK_TIMEOUT_MS,
-    outputLimit: kit.room,
-  });
+  const run = (): Promise<CommandResult> =>
+    workspace.run(command, { confinement, signal, timeoutMs: CHECK_TIMEOUT_MS, outputLimit: kit.room });
+  const result = await (changed ? changed.change(run) : run());
   if (result.exitCode === 0 && !result.timedOut) return undefined;
   return `The check \`${command}\` ${result.timedOut ? "timed out" : `exited with ${result.exitCode}`}:\n${result.output}`;
 }

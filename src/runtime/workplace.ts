@@ -97,6 +97,11 @@ export class Workplace {
     return { workspace: place.workspace, confinement: this.#confinement(place) };
   }
 
+  /** Does work that `beforeChange` has prepared for, so that it can be undone even if this process is killed. */
+  change<Result>(work: () => Promise<Result>, written?: (result: Result) => string[]): Promise<Result> {
+    return this.#history.trail.record(work, written);
+  }
+
   /** Makes sure that what is about to change can be undone. */
   async beforeChange(accesses: Access[]): Promise<void> {
     this.#snapshot ??= this.#snapshotBefore();
@@ -115,7 +120,10 @@ export class Workplace {
     const workspace = await this.#checkouts.get(checkout);
     // A guarded file that its author changed with a file tool was changed with the user's leave.
     const allow = [...(author?.seen.keys() ?? [])].flatMap((path) => workspace?.nameOf(path) ?? []);
-    const result = await this.#history.merge(checkout, { allow });
+    const result = await this.change(
+      () => this.#history.merge(checkout, { allow }),
+      (outcome) => ("merged" in outcome ? outcome.merged.map((path) => join(this.#project, path)) : []),
+    );
     if ("merged" in result) {
       if (result.withheld.length) this.#report(`Not merged, as these are protected: ${result.withheld.join(", ")}`);
       return { files: result.merged };
@@ -143,12 +151,9 @@ export class Workplace {
 
   /** When the run has ended: records how it left the workspace, and where unmerged work is. */
   async takeStock(): Promise<void> {
-    await this.#snapshot;
-    const { id, spans } = this.#tree.state;
+    const { id } = this.#tree.state;
     try {
-      if (spans.length && !spans.at(-1)?.after) {
-        this.#tree.append([{ type: "workspace.snapshot", edge: "after", commit: await this.#history.snapshot() }]);
-      }
+      await this.#closeSpan((await this.#snapshot) ?? false);
       if (!isSettled(this.#tree.state) || !hasHistory(this.#host.stateHome, id)) return;
       for (const path of await pruneCheckouts(this.#history))
         this.#report(`Work that is not merged is kept in ${path}`);
@@ -208,10 +213,20 @@ export class Workplace {
     return workspace;
   }
 
+  /** A span that is not this run's `own` was left open by a crash, and the user may have edited since. */
+  async #closeSpan(own: boolean): Promise<void> {
+    const span = this.#tree.state.spans.at(-1);
+    if (!span || span.after) return;
+    const commit = await (own ? this.#history.snapshot() : this.#history.snapshotAsLeft(span.before));
+    this.#tree.append([{ type: "workspace.snapshot", edge: "after", commit }]);
+    await this.#tree.stored();
+    this.#history.trail.clear();
+  }
+
   async #snapshotBefore(): Promise<boolean> {
-    const { spans } = this.#tree.state;
-    if (spans.length && !spans.at(-1)?.after) return true;
     try {
+      await this.#closeSpan(false);
+      this.#history.trail.clear();
       this.#tree.append([{ type: "workspace.snapshot", edge: "before", commit: await this.#history.snapshot() }]);
       return true;
     } catch (error) {

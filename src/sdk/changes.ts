@@ -24,9 +24,11 @@ export function changesOf(stateHome: string, id: string, cwd: string | null, spa
     };
   }
   const history = historyOf(stateHome, id, cwd);
-  // A run that is under way, or was killed, has no closing snapshot, so its span reaches to now.
+  // A run that is under way, or was killed, has no closing snapshot.
   const closed = (): Promise<Span[]> =>
-    Promise.all(spans.map(async ({ before, after }) => ({ before, after: after ?? (await history.snapshot()) })));
+    Promise.all(
+      spans.map(async ({ before, after }) => ({ before, after: after ?? (await history.snapshotAsLeft(before)) })),
+    );
   return {
     diff: async () => history.diff(await closed()),
     async undo(tree) {

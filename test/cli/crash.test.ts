@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { calls, says } from "../../src/testing.ts";
@@ -109,4 +109,30 @@ test("a session that is running is not started twice, undone or deleted", async 
   expect(refusals.map(({ code }) => code)).toEqual([2, 2, 3]);
   for (const { stderr } of refusals) expect(stderr).toContain("already running");
   expect(server.leader.requests).toHaveLength(1);
+});
+
+test.each(["at once", "after a resume"])("undo after kill -9 keeps the user's later edits, %s", async (when) => {
+  let killed = false;
+  const edit = calls("edit", { file_path: "both.txt", old_string: "top", new_string: "run" });
+  const { start, json, run, server, dir, read, write } = await cliTeam({
+    files: { "both.txt": "top\n\n\n\nend\n", "mine.txt": "old\n", "gone.txt": "kept\n" },
+    leader: (request) => {
+      if (request.step === 0) return [edit, bash("echo made > shell.txt; rm gone.txt")];
+      if (!killed) return hang(request);
+      return request.step === 1 ? calls("write", { file_path: "late.txt", content: "x" }) : says("Done.");
+    },
+  });
+  const first = start([...run, "Go", ...BYPASS]);
+  await until(() => expect(server.leader.requests).toHaveLength(2));
+  await first.kill("SIGKILL");
+  killed = true;
+  write("both.txt", "run\n\n\n\nuser\n");
+  write("mine.txt", "new\n");
+  write("added.txt", "mine\n");
+  if (when === "after a resume") await json("resume");
+
+  expect((await json("diff")).patch).not.toMatch(/mine|user/);
+  await json("undo");
+  expect(readdirSync(dir).sort()).toEqual(["added.txt", "both.txt", "gone.txt", "mine.txt"]);
+  expect([read("both.txt"), read("mine.txt")]).toEqual(["top\n\n\n\nuser\n", "new\n"]);
 });

@@ -13,6 +13,7 @@ import { below, isWithin, type RawPath, toText } from "./raw-path.ts";
 import { type Coverage, diffSpans, type Span, undoSpans } from "./spans.ts";
 import type { Folder } from "./survey.ts";
 import { readVersion } from "./three-way.ts";
+import { Trail } from "./trail.ts";
 
 export interface HistoryOptions {
   /** The real path of the user's folder. */
@@ -34,6 +35,7 @@ export interface CheckoutInfo {
 
 /** A tree's private git history. Every method may be called concurrently, and repeated after a crash. */
 export class History {
+  readonly trail: Trail;
   readonly #options: HistoryOptions;
   readonly #store: ObjectStore;
   readonly #cache: string;
@@ -43,12 +45,29 @@ export class History {
     this.#options = options;
     const { project, stateHome, directory } = options;
     this.#store = new ObjectStore(resolve(stateHome, "history", keyOf(project)), keyOf(relative(stateHome, directory)));
+    this.trail = new Trail(project, join(directory, "trail"));
     this.#cache = join(this.#store.path, "index");
   }
 
   /** Commits the project as it is now. */
   snapshot(): Promise<string> {
     return this.#withLedger((ledger) => this.#snapshot(ledger));
+  }
+
+  /** Commits the project as a run that began at `before` last left it, going by its trail. */
+  snapshotAsLeft(before: string): Promise<string> {
+    return this.#withLedger(async (ledger) => {
+      const now = await this.#snapshot(ledger);
+      const originals = new Map(ledger.state.included.map(({ path, original }) => [path, original]));
+      const message = await this.#store.message(before);
+      const known = new Set((JSON.parse(message) as Coverage).included);
+      const files = [];
+      for (const { path, from, to } of await this.#store.changes(before, now)) {
+        const start = from ?? (known.has(path) ? null : (originals.get(path) ?? null));
+        files.push({ path, to: await this.trail.lastVersion(this.#store, { path, from: start, to }) });
+      }
+      return this.#store.commitFiles(now, files, await this.#store.message(now));
+    });
   }
 
   /**

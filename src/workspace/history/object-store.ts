@@ -102,12 +102,16 @@ export class ObjectStore {
   }
 
   /** Commits `base`, or nothing, with the given files replaced. */
-  async commitFiles(base: string | undefined, files: Pick<Change, "path" | "to">[]): Promise<string> {
+  async commitFiles(
+    base: string | undefined,
+    files: Pick<Change, "path" | "to">[],
+    message = "Starting point",
+  ): Promise<string> {
     const index = this.scratchPath();
     if (base) await this.git(["read-tree", base], { index });
     const input = joinRecords(files.map(({ path, to }) => `${to ?? `0 ${NO_BLOB}`}\t${path}`));
     await this.git(["update-index", "-z", "--index-info"], { index, input });
-    return this.commitIndex(index, "Starting point");
+    return this.commitIndex(index, message);
   }
 
   async message(commit: string): Promise<string> {
