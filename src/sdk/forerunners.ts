@@ -7,12 +7,10 @@ import { rootOf, type Session, type TreeState } from "../core/state.ts";
 import { findRole } from "../definitions/roles.ts";
 import { decide } from "../permissions/decide.ts";
 import { homesOf } from "./homes.ts";
+import { mentionsIn } from "./mentions.ts";
 import type { SessionOptions } from "./options.ts";
 import type { Setup } from "./setup.ts";
 
-/** Not in an address, a path or a package's name. */
-const MENTION = /(?<![^\s(,;])@([\p{L}\p{N}_-]+)(?![\p{L}\p{N}_/@(-]|\.\w)/gu;
-const CODE = /```[\s\S]*?```|`[^`\n]*`/g;
 const EARLIER_CHARS = 8000;
 
 /**
@@ -40,7 +38,7 @@ function mentioned(state: TreeState, text: string, { config, definitions }: Setu
   const leader = findRole(definitions.roles, config.agent);
   if (!text.includes("@") || !leader || !mayDelegate({ ...state, config }, rootOf(state))) return [];
   const caller = { role: leader, root: config.cwd, ...homesOf(env), readable: [], sandboxed: false };
-  const names = new Set(Array.from(text.replace(CODE, " ").matchAll(MENTION), ([, name = ""]) => name.toLowerCase()));
+  const names = mentionsIn(text);
   return definitions.roles
     .filter(({ name, hidden }) => !hidden && names.has(name.toLowerCase()))
     .filter(({ name }) => decide({ kind: "agent", name }, config.policy, caller).verdict === "allow")
