@@ -85,7 +85,7 @@ function giveUpNow(state: TreeState, leader: Session, reason: string): Event[] {
 function unreadRequests(state: TreeState, leader: Session): { seq: number; prompt: string }[] {
   return leader.inbox.flatMap((item) => {
     if (item.kind === "assignment") return { seq: item.seq, prompt: wordsOf(taskOf(state, item.task)) };
-    return item.kind === "mail" && (item.opening || item.from === "user") ? { seq: item.seq, prompt: item.text } : [];
+    return item.kind === "mail" ? { seq: item.seq, prompt: item.text } : [];
   });
 }
 
