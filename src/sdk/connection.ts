@@ -15,10 +15,7 @@ const open = new Map<string, { runtime: Promise<Runtime>; users: number }>();
 
 /** Everything in a process that uses one store shares one runtime, and so one connection and one commit. */
 export async function connect({ store, env }: StoreOptions): Promise<Connection> {
-  const location =
-    store && /^(:memory:$|postgres(ql)?:)/.test(store)
-      ? store
-      : resolve(store ?? join(homesOf(env).stateHome, "teamloom.db"));
+  const location = locationOf(store ?? join(homesOf(env).stateHome, "teamloom.db"));
   const shared = open.get(location) ?? { runtime: openStore(location).then((opened) => new Runtime(opened)), users: 0 };
   open.set(location, shared);
   shared.users++;
@@ -38,6 +35,14 @@ export async function connect({ store, env }: StoreOptions): Promise<Connection>
       await runtime.store.close();
     },
   };
+}
+
+function locationOf(store: string): string {
+  if (/^(:memory:$|postgres(ql)?:)/.test(store)) return store;
+  // Taken for a path, another URL would become folders that are named after its password.
+  const scheme = /^\s*[a-z][\w+.-]+:\/\//i.exec(store)?.[0];
+  if (scheme) throw new UsageError(`A store is a file's path, ":memory:" or a postgres:// URL, not ${scheme}….`);
+  return resolve(store);
 }
 
 export async function findSession(catalogue: Catalogue, reference: string): Promise<TreeRow> {

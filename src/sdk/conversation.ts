@@ -15,6 +15,7 @@ import type { Run } from "../runtime/run.ts";
 import { callOptions, checked } from "./checked.ts";
 import { forerunners } from "./forerunners.ts";
 import type { Launcher } from "./launcher.ts";
+import { onAbort } from "./on-abort.ts";
 import { type ResumeOptions, type RunResult, resultOf, type SendOptions, type StreamEvent } from "./result.ts";
 
 const WITHDRAWN = "The user cancelled the request.";
@@ -41,18 +42,19 @@ export async function* stream<Structured>(
 ): AsyncGenerator<StreamEvent<Structured>> {
   const given = checked("option", sendOptions, options).signal;
   const left = new AbortController();
-  const signal = given ? AbortSignal.any([given, left.signal]) : left.signal;
+  const stopListening = onAbort(given, () => left.abort(given?.reason));
   const relay = new EventEmitter();
   const forward = (event: LiveEvent): boolean => relay.emit("event", event);
   const events = on(relay, "event", { close: ["end"] });
   launcher.events.on("event", forward);
-  const result = send(launcher, text, { ...options, signal }).finally(() => relay.emit("end"));
+  const result = send(launcher, text, { ...options, signal: left.signal }).finally(() => relay.emit("end"));
   const settled = result.catch(() => {});
   try {
     for await (const [event] of events) yield event;
     yield { type: "result", ...(await result) };
   } finally {
     launcher.events.off("event", forward);
+    stopListening();
     left.abort();
     await settled;
   }
@@ -102,18 +104,16 @@ async function finish<Structured>(
   signal: AbortSignal | undefined,
 ): Promise<RunResult<Structured>> {
   const { state } = run.tree;
-  let cancel = (): void => {};
+  let stopListening = (): void => {};
   const withdrawn = new Promise<true>((resolve) => {
-    cancel = () => {
+    stopListening = onAbort(signal, () => {
       if (!run.active) return;
       const shared = launcher.pipelines.size > 0 || programHasWork(state);
       run.tree.append([...readUnread(state), ...(shared ? withdraw(state) : obey(state, { type: "cancel" }).events)]);
       if (shared) resolve(true);
-    };
+    });
   });
-  if (signal?.aborted) cancel();
-  signal?.addEventListener("abort", cancel);
-  const ending = await Promise.race([withdrawn, run.done]).finally(() => signal?.removeEventListener("abort", cancel));
+  const ending = await Promise.race([withdrawn, run.done]).finally(stopListening);
   await run.tree.stored();
   const result = resultOf(state);
   if (ending === true) return { ...result, status: "cancelled", reason: WITHDRAWN, output: "" };

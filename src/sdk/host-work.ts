@@ -4,6 +4,7 @@ import { stopEvents } from "../core/stopping.ts";
 import type { Verdict } from "../core/verdict.ts";
 import type { Run } from "../runtime/run.ts";
 import type { Launch, Launcher } from "./launcher.ts";
+import { onAbort } from "./on-abort.ts";
 
 /** Starts the key of a job whose result only the call that started it can receive. */
 export const FOR_ONE_CALL = "call-";
@@ -51,15 +52,14 @@ export async function watch(launcher: Launcher, run: Run, { topic, isOver, signa
     release();
   };
   launcher.events.on(topic, look);
-  signal?.addEventListener("abort", abort);
+  const stopListening = onAbort(signal, abort);
   try {
-    if (signal?.aborted) abort();
     look();
     await Promise.race([over, run.done]);
     await run.tree.stored();
     if (!run.active) await run.done;
   } finally {
     launcher.events.off(topic, look);
-    signal?.removeEventListener("abort", abort);
+    stopListening();
   }
 }

@@ -148,7 +148,10 @@ export class Launcher {
 
   #connect(): Promise<Connection> {
     if (!this.#connection) this.#mustBeOpen();
-    this.#connection ??= connect(this.options);
+    this.#connection ??= connect(this.options).catch((error) => {
+      this.#connection = undefined;
+      throw error;
+    });
     return this.#connection;
   }
 

@@ -1,9 +1,9 @@
-import { setMaxListeners } from "node:events";
 import { z } from "zod";
 import { callback, callOptions, checked, count } from "./checked.ts";
 import type { AgentStepSpec, CallOptions, PipelineStage, StepOutcome } from "./delegation.ts";
 import { failure, laneOf, MAX_LANES, outcomesOf, startLanes, stepSpec } from "./lanes.ts";
 import type { Launcher } from "./launcher.ts";
+import { onAbort } from "./on-abort.ts";
 
 /** A timer cannot be set beyond 24 days. */
 const pipelineOptions = callOptions.extend({ timeoutMs: count.max(2 ** 31 - 1).default(30_000) });
@@ -13,7 +13,7 @@ interface Chain<Item> {
   stages: PipelineStage<Item>[];
   timeoutMs: number;
   /** The caller's signal, which cancels steps. */
-  cancelled: AbortSignal;
+  cancelled: AbortSignal | undefined;
   /** That, or the run's stopping, after which no step may set it going again. */
   halted: AbortSignal;
 }
@@ -34,14 +34,13 @@ export async function pipeline<Item>(
   await launcher.prepare();
 
   const stop = new AbortController();
-  const cancelled = AbortSignal.any(signal ? [signal] : []);
-  const halted = AbortSignal.any([cancelled, stop.signal]);
-  setMaxListeners(0, cancelled, halted);
+  const stopListening = onAbort(signal, () => stop.abort(signal?.reason));
   launcher.pipelines.add(stop);
-  const chain = { launcher, stages, timeoutMs, cancelled, halted };
-  return Promise.all(items.map((item, place) => advance(chain, item, place))).finally(() =>
-    launcher.pipelines.delete(stop),
-  );
+  const chain = { launcher, stages, timeoutMs, cancelled: signal, halted: stop.signal };
+  return Promise.all(items.map((item, place) => advance(chain, item, place))).finally(() => {
+    stopListening();
+    launcher.pipelines.delete(stop);
+  });
 }
 
 async function advance<Item>(chain: Chain<Item>, item: Item, place: number): Promise<StepOutcome | null> {
@@ -73,11 +72,11 @@ async function inTime<Item>(
     giveUp = () => reject(halted.reason ?? new Error(`its callback took more than ${timeoutMs} ms.`));
   });
   const timer = setTimeout(giveUp, timeoutMs);
-  halted.addEventListener("abort", giveUp);
+  const stopListening = onAbort(halted, giveUp);
   try {
     return await Promise.race([late, (async () => stage())()]);
   } finally {
     clearTimeout(timer);
-    halted.removeEventListener("abort", giveUp);
+    stopListening();
   }
 }

@@ -49,10 +49,15 @@ type OfFields<Fields, Required> = { -readonly [Key in keyof Fields & Required]: 
 export function bothForms(what: string, schema: Schema): { json: JsonObject; validator: ZodType } {
   try {
     if (schema instanceof ZodType) return { json: jsonSchemaOf(schema), validator: schema };
-    if (typeof schema !== "object" || !schema || "~standard" in schema) throw new Error("it is neither");
+    if (!isJsonSchema(schema)) throw new Error("it is neither");
     const json: JsonObject = JSON.parse(JSON.stringify(schema));
     return { json, validator: validatorFor(json) };
   } catch (cause) {
     throw new UsageError(`${what} must be a zod 4 schema or a JSON Schema: ${(cause as Error).message}`, { cause });
   }
+}
+
+/** Other libraries' validators have `~standard`. So has the JSON Schema that zod makes, which also names its dialect. */
+function isJsonSchema(schema: unknown): boolean {
+  return typeof schema === "object" && schema !== null && ("$schema" in schema || !("~standard" in schema));
 }

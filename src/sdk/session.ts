@@ -31,7 +31,7 @@ export class Session {
 
   /** Use `agent.session()`. */
   constructor(dir: string | undefined, cast: Cast, options: SessionOptions) {
-    checked("folder", z.string().optional(), dir);
+    checked("folder", z.string("expected a path, or undefined for none, before the options").optional(), dir);
     checkOptions(options);
     for (const worker of options.workerAgents ?? []) castWorker(cast, worker);
     this.#launcher = new Launcher(dir, cast, options);

@@ -9,6 +9,7 @@ const plain = { name: "act", description: "Acts.", input: z.object({}), run: () 
 
 test.each([
   ["zod", z.object({ a: z.number() })],
+  ["zod-made JSON", z.toJSONSchema(z.object({ a: z.number() }))],
   ["JSON", { type: "object", properties: { a: { type: "number" } }, required: ["a"] }],
 ])("input that fails a %s schema goes back to the model, and never reaches the function", async (_, input) => {
   const seen: unknown[] = [];
