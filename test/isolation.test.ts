@@ -159,3 +159,23 @@ test.skipIf(noSandbox)(
     expect(left).toEqual([""]);
   },
 );
+
+test("a declared artifact that git ignores is merged, again when its task is redone, and can be undone", async () => {
+  let builds = 0;
+  const { session, sessions, ...place } = await team({
+    files: { ".gitignore": "out/\n*.log\n" },
+    isolation: "worktree",
+    permissions: { mode: "bypassPermissions" },
+    leader: [
+      task("build", { artifacts: ["out"] }),
+      says("Waiting."),
+      calls("update_task", { task_id: "T1", status: "open" }),
+      says("Waiting."),
+      says("Done."),
+    ],
+    mate: () => [calls("bash", { command: `mkdir -p out/a; echo ${++builds} | tee out/a/r.md build.log` }), done()],
+  });
+  expect((await session.send("Go.")).status).toBe("completed");
+  expect([place.read("out/a/r.md"), existsSync(join(place.dir, "build.log"))]).toEqual(["2\n", false]);
+  expect((await sessions.undo(session.id)).reverted).toEqual(["out/a/r.md"]);
+});

@@ -79,15 +79,21 @@ function withSession(state: TreeState, name: string, rule: (session: Session) =>
   return session.ended ? refuse(`${session.name} has ${session.ended.how}.`) : rule(session);
 }
 
-/** Sets a tree running, with `input` if there is any. Without, a leader that had stopped short is told to go on. */
-export function resumeEvents(state: TreeState, input: Event[]): Event[] {
+/**
+ * Sets a tree running, with `input` if there is any. Without, a leader that had stopped short is told to go on. A
+ * completed run starts again only for a word from the user, or for a `check` that it has not passed.
+ */
+export function resumeEvents(state: TreeState, input: Event[], check = state.config.check): Event[] {
   const root = rootOf(state);
   if (input.length || hasWordFromUser(root)) return [{ type: "run.started" }, ...input];
-  if (state.status === "completed" && ![...state.live].some(hasWordFromUser)) return [];
+  const written = [...state.live].some(hasWordFromUser);
+  if (state.status === "completed" && !written && check === state.config.check) return [];
   if (!isSettled(state) || !root.history.length) return [{ type: "run.started" }];
+  if (state.status === "completed" && written)
+    return [{ type: "run.started" }, { type: "turn.ended", session: root.id, parked: true }];
   const text =
     state.status === "completed"
-      ? "The user has written to your team. End your turn to wait for it."
+      ? `The user now wants this to pass, and it is run when you answer: ${check}`
       : `The run ended ${state.status}: ${state.reason}\nThe user has resumed it, perhaps with wider permissions. Finish what is left.`;
   return [{ type: "run.started" }, { type: "session.prompted", session: root.id, cause: "resumed", text }];
 }

@@ -6,6 +6,29 @@ import { PROTECTED_NAMES } from "../permissions/places.ts";
 import { agent, machine } from "./project.fixture.ts";
 import { findRole } from "./roles.ts";
 
+test("in a subfolder, the repository's roles, skills and restrictions apply, and none of its grants", async () => {
+  const permissions = { deny: ["Read(./app/.env)", "Bash(git push*)"], allow: ["Bash(curl:*)"] };
+  const { load, top } = machine({
+    ".claude/agents/outsider.md": agent("outsider"),
+    "work/.claude/agents/builder.md": agent("builder"),
+    "work/.claude/skills/ship/SKILL.md": agent("ship"),
+    "work/.claude/settings.json": { permissions },
+    "work/app/.env": "",
+  });
+  execFileSync("git", ["init", "-q", join(top, "work")]);
+  const { roles, skills, settings, problems } = await load({ cwd: join(top, "work/app"), trust: "all" });
+  expect([findRole(roles, "builder")?.name, findRole(roles, "outsider"), skills[0]?.name]).toEqual([
+    "builder",
+    undefined,
+    "ship",
+  ]);
+  expect(settings.policy).toMatchObject({
+    allow: [],
+    deny: expect.arrayContaining([`Read(/${top}/work/app/.env)`, "Bash(git push*)"]),
+  });
+  expect(problems).toEqual([expect.stringContaining("only its deny and ask rules")]);
+});
+
 describe("roles", () => {
   test("a bare project has the built-in roles and nothing to report", async () => {
     const { roles, problems, untrusted } = await machine().load();

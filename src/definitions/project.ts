@@ -3,6 +3,7 @@ import { type Role, sameName } from "../core/role.ts";
 import { UsageError } from "../core/usage-error.ts";
 import { isInside } from "../permissions/path-pattern.ts";
 import type { Definitions, Problem, Skill } from "./definitions.ts";
+import { enclosingFolders, restrictionsOf } from "./enclosing.ts";
 import { instructionSources, loadInstructions } from "./instructions.ts";
 import { mergeSettings } from "./merge-settings.ts";
 import { Findings, Origin, type Source } from "./origin.ts";
@@ -47,6 +48,7 @@ interface Origins {
   a3s: Origin;
   teamloom: Origin;
   project?: Origin;
+  enclosing: Origin[];
   personal: boolean;
   hosted: boolean;
 }
@@ -104,26 +106,37 @@ function originsOf(options: Omit<ProjectOptions, "trust">, findings: Findings): 
   if (cwd !== null && !isFolder(cwd)) throw new UsageError(`${cwd} is not a folder.`);
   const home = realPath(userHome);
   const teamloom = new Origin("user", realPath(stateHome), home, findings);
+  const project = cwd === null ? undefined : new Origin("project", realPath(cwd), home, findings);
   return {
     claude: teamloom.at(join(home, ".claude")),
     a3s: teamloom.at(join(home, ".a3s")),
     teamloom,
     personal: personalFiles && !hosted,
     hosted,
-    ...(cwd !== null && { project: new Origin("project", realPath(cwd), home, findings) }),
+    project,
+    enclosing: project && !hosted ? enclosingFolders(project) : [],
   };
 }
 
-async function readSettings({ claude, teamloom, project, personal, hosted }: Origins): Promise<SettingsFile[]> {
+async function readSettings({
+  claude,
+  teamloom,
+  project,
+  enclosing,
+  personal,
+  hosted,
+}: Origins): Promise<SettingsFile[]> {
   const own: SettingsSource = { ...within(teamloom, "settings.json"), format: "teamloom" };
   const sources: SettingsSource[] = project
     ? [
         ...(personal ? [{ ...within(claude, "settings.json"), format: "claude" } as const] : []),
         own,
         { ...within(project, ".mcp.json"), format: "mcp" },
-        { ...within(project, ".claude/settings.json"), format: "claude" },
-        { ...within(project, ".claude/settings.local.json"), format: "claude" },
-        { ...within(project, ".teamloom/settings.json"), format: "teamloom" },
+        ...[...enclosing, project].flatMap((folder): SettingsSource[] => [
+          { ...within(folder, ".claude/settings.json"), format: "claude" },
+          { ...within(folder, ".claude/settings.local.json"), format: "claude" },
+          { ...within(folder, ".teamloom/settings.json"), format: "teamloom" },
+        ]),
       ]
     : [own];
 
@@ -138,7 +151,10 @@ async function readSettings({ claude, teamloom, project, personal, hosted }: Ori
     const key = `${format} ${realPath(path)}`;
     if (!files.has(key)) files.set(key, (await import("./settings-file.ts")).readSettingsFile(source));
   }
-  return [...files.values()].map((file) => (hosted && file.origin === teamloom ? withoutGrants(file) : file));
+  return [...files.values()].map((file) => {
+    if (enclosing.includes(file.origin)) return restrictionsOf(file);
+    return hosted && file.origin === teamloom ? withoutGrants(file) : file;
+  });
 }
 
 function withoutGrants(file: SettingsFile): SettingsFile {
@@ -153,10 +169,21 @@ function withoutGrants(file: SettingsFile): SettingsFile {
   return { ...file, written: { ...kept, permissions: { deny: permissions?.deny, ask: permissions?.ask } } };
 }
 
-function foldersNamed(name: string, { claude, a3s, teamloom, personal }: Origins, project: Origin): Source[] {
+function foldersNamed(
+  name: string,
+  { claude, a3s, teamloom, enclosing, personal }: Origins,
+  project: Origin,
+): Source[] {
+  const inside = (origin: Origin): Source[] =>
+    [".claude", ".a3s", ".teamloom"].map((folder) => within(origin, join(folder, name)));
+  // Agents may read a skill's folder, so above the workspace a link that leaves the skills needs trust.
+  const above = enclosing
+    .flatMap(inside)
+    .map(({ path, origin }) => ({ path, origin: name === "skills" ? origin.at(path) : origin }));
   const folders = [
     ...(personal ? [claude, a3s, teamloom] : []).map((origin) => within(origin, name)),
-    ...[".claude", ".a3s", ".teamloom"].map((folder) => within(project, join(folder, name))),
+    ...above,
+    ...inside(project),
   ].filter(({ path }) => exists(path));
   const reals = folders.map(({ path }) => realPath(path));
   return folders.filter(({ path }, index) => reals.indexOf(realPath(path)) === index);

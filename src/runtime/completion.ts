@@ -88,6 +88,7 @@ export async function objectionToCompleting(actor: Actor, task: Task): Promise<s
 async function bringHome({ stage, session, append }: Actor, task: Task): Promise<string | undefined> {
   const { workplace } = stage;
   if (!workplace || !task.checkout) return undefined;
+  if (task.lease.length && !task.submission?.merged) await workplace.declare(task.checkout, task.lease);
   if (task.kind === "explore") {
     append([{ type: "task.sealed", task: task.id, commit: await workplace.seal(task.checkout) }]);
     return undefined;

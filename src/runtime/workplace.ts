@@ -109,6 +109,10 @@ export class Workplace {
     for (const access of accesses) if (access.kind === "write") await this.#history.include(access.realPath);
   }
 
+  declare(checkout: string, outputs: string[]): Promise<void> {
+    return this.#history.declare(checkout, outputs);
+  }
+
   seal(checkout: string): Promise<string> {
     return this.#history.seal(checkout);
   }

@@ -92,7 +92,7 @@ function begin(launcher: Launcher, { text, schema, signal, unfinished, ending }:
       const verdict = text === undefined ? accept("") : obey(state, { type: "message", text, schema });
       if (text !== undefined && verdict.ok) verdict.events.push(...forerunners(state, text, setup, launcher.options));
       if (live) return verdict;
-      const starting = resumeEvents(state, verdict.events);
+      const starting = resumeEvents(state, verdict.events, setup.config.check);
       return { ...verdict, events: ending && starting.length ? [...starting, ending] : starting };
     },
   });

@@ -99,3 +99,18 @@ test("a message to a session that is not running waits for its resume", async ()
   expect((await cli("send", id.slice(0, 8), "Second")).stderr).toContain(`teamloom resume ${id.slice(0, 8)}`);
   expect((await json("resume")).output).toBe("Heard: Second");
 });
+
+test("a completed run goes on for a message to a teammate, with no leader call to wait, or for a new check", async () => {
+  const { cli, json, run, server } = await cliTeam({
+    leader: ({ step, last }) => (step ? says(last) : calls("spawn_teammate", { name: "ann", prompt: "Think." })),
+    mate: ({ step }) => says(`Thought ${step}.`),
+  });
+  await json(...run, "Go");
+  const before = server.leader.requests.length;
+  await json("resume");
+  await json("send", "ann", "Think again.");
+  expect((await json("resume")).output).toContain("Thought 1.");
+  expect(server.leader.requests).toHaveLength(before + 1);
+  const checked = await cli("resume", "--check", "exit 7", "--json");
+  expect([checked.code, checked.json().reason]).toEqual([3, expect.stringContaining("exited with 7")]);
+});

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { link, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import picomatch from "picomatch";
@@ -8,7 +8,7 @@ import { dependenciesAmong, provideDependency, readableDependency } from "./depe
 import { literalPattern } from "./ignore-rules.ts";
 import type { CheckoutRecord, Ledger } from "./ledger.ts";
 import { layOutRepository } from "./object-store.ts";
-import { type RawPath, toText } from "./raw-path.ts";
+import { isWithin, locate, type RawPath, statExactly, toText } from "./raw-path.ts";
 import type { Survey } from "./survey.ts";
 import { planMerge, readVersion, refusedBy } from "./three-way.ts";
 import { writeFiles } from "./write-files.ts";
@@ -84,6 +84,18 @@ export class Checkout {
   async readable(project: string): Promise<string[]> {
     const folders = await Promise.all(this.record.dependencies.map((path) => readableDependency(project, path)));
     return [this.#view, ...folders.flat()];
+  }
+
+  /** The files that a seal would leave out because one of these places is itself ignored. */
+  async ignoredAt(places: RawPath[]): Promise<RawPath[]> {
+    const ignored = new Set((await this.#commit()).ignored);
+    const dependencies = new Set(this.record.dependencies);
+    const filesAt = (path: RawPath): RawPath[] => {
+      const stats = isWithin(path, dependencies) ? undefined : statExactly(this.path, path);
+      if (!stats?.isDirectory()) return stats ? [path] : [];
+      return readdirSync(locate(this.path, path), "latin1").flatMap((name) => filesAt(`${path}/${name}`));
+    };
+    return places.filter((place) => isWithin(place, ignored)).flatMap(filesAt);
   }
 
   /** Commits the present content on top of the base. */

@@ -95,6 +95,29 @@ export class History {
     });
   }
 
+  /** Makes a checkout's declared outputs part of its work even where they are ignored, as a build folder is. */
+  declare(name: string, outputs: string[]): Promise<void> {
+    return this.#withLedger(async (ledger) => {
+      const checkout = existing(ledger, name);
+      const { record } = checkout;
+      const { project } = this.#options;
+      const files = await checkout.ignoredAt(outputs.flatMap((path) => below(project, resolve(project, path)) ?? []));
+      if (!files.length) return;
+      record.included = [...new Set([...record.included, ...files])];
+      // An ignored file is never overwritten, unless this tree made it.
+      const originals = new Map(ledger.state.included.map(({ path, original }) => [path, original]));
+      const own = [];
+      for (const path of files) {
+        const present = await readVersion(project, path);
+        if (!originals.has(path) && present?.version === null) ledger.state.included.push({ path, original: null });
+        else if (originals.get(path) === null && present?.version)
+          own.push({ path, to: await this.#store.write(modeOf(present.version), present.content) });
+      }
+      if (own.length) record.base = await this.#store.commitFiles(record.base, own);
+      await ledger.save();
+    });
+  }
+
   /** What the spans changed, without the edits made between them. */
   diff(spans: Span[]): Promise<Diff> {
     return this.#withLedger((ledger) => diffSpans(ledger, spans));
