@@ -150,3 +150,18 @@ test("a hook that guards shell commands also guards a task's check", async () =>
   expect((await session.send("Go.")).status).toBe("incomplete");
   expect(mate.requests[1].last).toContain("A hook refused this call: Not that.");
 });
+
+test("a notice that follows a graph in one reply reaches its first owners, and a role is found by its file's spelling", async () => {
+  const { session, mate } = await team({
+    files: { ".claude/agents/code-reviewer.md": "---\nname: Code Reviewer\ndescription: Reviews.\n---\nReview." },
+    settings: { hooks: { TaskCreated: [{ hooks: [{ type: "command", command: "true" }] }] } },
+    leader: [
+      [task("a"), task("b", { agent: "code-reviewer" }), calls("post", { kind: "notice", text: "Use tabs." })],
+      says("Waiting."),
+      says("Done."),
+    ],
+    mate: () => done(),
+  });
+  await session.send("Go.");
+  expect(mate.requests.map(({ opening }) => opening.includes("Use tabs."))).toEqual([true, true]);
+});

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "./messages.ts";
 
 /** What other agent systems call our fields. A model that was trained on one of those keeps its words. */
 const OTHER_NAMES: Record<string, string[]> = {
-  agent: ["subagent_type", "agent_type", "role"],
+  agent: ["subagent_type", "agent_type"],
   approve: ["approved"],
   assignee: ["owner", "assigned_to"],
   background: ["run_in_background"],

@@ -18,7 +18,7 @@ export function dispatch(state: TreeState, board: Board): Event[] {
   );
   const slots = state.config.team.size - board.members.filter(({ running }) => running).length;
   if (!slots && !free.length) return [];
-  const tasks = startableTasks(state, board);
+  const tasks = isAboutToNotify(board.leader) ? [] : startableTasks(state, board);
 
   const named = free.filter(({ kind }) => kind === "named");
   for (const task of tasks) {
@@ -38,6 +38,11 @@ export function dispatch(state: TreeState, board: Board): Event[] {
     if (!task.assignee && !rivalOf(state, task)) return join(state, board, task);
   }
   return [];
+}
+
+/** A notice that follows tasks in one reply is meant for their owners, however long the calls before it take. */
+function isAboutToNotify({ running, calls }: Session): boolean {
+  return running && calls.some(({ call, result }) => !result && call.name === "post" && call.input.kind === "notice");
 }
 
 /** Starts queued jobs while their own slots last, and the root, which needs none. */

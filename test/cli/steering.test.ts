@@ -114,3 +114,31 @@ test("a completed run goes on for a message to a teammate, with no leader call t
   const checked = await cli("resume", "--check", "exit 7", "--json");
   expect([checked.code, checked.json().reason]).toEqual([3, expect.stringContaining("exited with 7")]);
 });
+
+test("stop --all leaves the tasks blocked, and --max-calls pauses the run", async () => {
+  const { start, json, run, server } = await cliTeam({
+    leader: ({ step }) => (step ? says("Waiting.") : [task("a"), task("b")]),
+    mate: hang,
+  });
+  const running = start([...run, "Go", "--max-calls", "4", "--json"]);
+  await until(() => expect([server.leader.requests.length, server.mate.requests.length]).toEqual([2, 2]));
+  await json("stop", "--all");
+  const { board } = (await running.ended).json();
+  expect(board.tasks.map(({ status }) => status)).toEqual(["blocked", "blocked"]);
+  const again = await start(["resume", "More", "--json"]).ended;
+  expect(again.json()).toMatchObject({ status: "paused", reason: expect.stringContaining("4 model calls") });
+});
+
+test("--agent-dir adds roles, and a project's allow rule needs --trust", async () => {
+  const { cli, json, run, server, read } = await cliTeam({
+    files: {
+      "more roles/boss.md": "---\nname: boss\ndescription: Leads.\n---\nYou are the boss.",
+      ".claude/settings.json": JSON.stringify({ permissions: { allow: ["Bash(touch:*)"] } }),
+    },
+    leader: ({ step }) => (step ? says("Over.") : calls("bash", { command: "touch a" })),
+  });
+  const flags = ["Go", "--agent-dir", "more roles", "--agent", "Boss", ...ASKING];
+  expect((await cli(...run, ...flags)).code).toBe(3);
+  await json(...run, ...flags, "--trust");
+  expect([read("a"), server.leader.requests[0].system]).toEqual(["", expect.stringContaining("You are the boss.")]);
+});
