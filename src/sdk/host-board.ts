@@ -96,7 +96,7 @@ export class HostBoard implements Board {
       cancelled = true;
       return tasks.filter(({ status }) => status !== "done").flatMap((task) => dropTask(state, task, "user").events);
     };
-    await watch(this.#launcher, run, { topic: "event", isOver: () => getNoFurther(state, tasks), signal, cancel });
+    await watch(this.#launcher, run, { topic: "stored", isOver: () => getNoFurther(state, tasks), signal, cancel });
     if (cancelled) return { status: "cancelled", reason: "The program cancelled these tasks." };
     return { status: state.status === "running" ? "incomplete" : state.status, reason: state.reason ?? null };
   }

@@ -33,7 +33,7 @@ function stopOrphans(state: TreeState): Event[] {
 
 interface Watch {
   /** The name under which the launcher emits what may make `isOver` true. */
-  topic: "event" | "session.ended";
+  topic: "stored" | "session.ended";
   isOver(): boolean;
   signal: AbortSignal | undefined;
   /** The events that cancel the awaited work, and nothing else. */

@@ -36,7 +36,7 @@ export interface Launch {
 export class Launcher {
   readonly cast: Cast;
   readonly options: SessionOptions;
-  /** Emits each event as `event`, and those of that type also as `session.ended`. */
+  /** Emits each event as `event`. `stored` follows each that is not streamed text, and `session.ended` its like. */
   readonly events = new EventEmitter().setMaxListeners(0);
   /** One for each pipeline that is under way, which between two steps has nothing in the tree to stop. */
   readonly pipelines = new Set<AbortController>();
@@ -247,6 +247,7 @@ export class Launcher {
       this.halt(`the run is ${event.status}: ${event.reason}`);
     }
     this.events.emit("event", event);
+    if (event.type !== "model.progress") this.events.emit("stored");
     if (event.type === "session.ended") this.events.emit(event.type);
     const { onEvent } = this.options;
     // A listener's fault is its own, and must not harm the run or the process.
