@@ -1,3 +1,4 @@
+import type { Insertable, Updateable } from "kysely";
 import type { ViewRow } from "../core/changed-views.ts";
 import { EVENT_FORMAT, type RunStatus, type StoredEvent } from "../core/events.ts";
 import type { Usage } from "../core/usage.ts";
@@ -5,7 +6,8 @@ import { UsageError } from "../core/usage-error.ts";
 import type { CommandResult } from "./command-table.ts";
 import { keepDefinitions } from "./definitions.ts";
 import { EXPIRY, type Lease, LeaseLost } from "./leases.ts";
-import { type Database, keyOf } from "./tables.ts";
+import { type Prebuilt, prebuilt } from "./prebuilt.ts";
+import { type Database, keyOf, type Tables } from "./tables.ts";
 import { chunks, type Writer } from "./writer.ts";
 
 /** What one tree stores in one transaction. */
@@ -38,15 +40,17 @@ const PAGE = 1000;
 export class Journal {
   readonly #db: Database;
   readonly #writer: Writer;
+  readonly #statements: Statements;
 
   constructor(db: Database, writer: Writer) {
     this.#db = db;
     this.#writer = writer;
+    this.#statements = statementsFor(db);
   }
 
   /** Resolves once the batch is synced. It is refused whole, with `LeaseLost`, if the tree has another owner. */
   async append(batch: Batch): Promise<void> {
-    if (!(await this.#writer.write((tx, again) => write(tx, batch, again)))) throw new LeaseLost();
+    if (!(await this.#writer.write((tx, again) => write(tx, this.#statements, batch, again)))) throw new LeaseLost();
   }
 
   async read(
@@ -83,8 +87,36 @@ export class Journal {
   }
 }
 
-async function write(tx: Database, batch: Batch, again: boolean): Promise<boolean> {
-  const tree = await advanceHead(tx, batch);
+type Statements = Record<"addEvents" | "addEventsAgain", Prebuilt<Tables["events"]>> & {
+  setViews: Prebuilt<Insertable<Tables["views"]>>;
+  setHead: Prebuilt<Updateable<Tables["trees"]> & Pick<Lease, "owner" | "epoch"> & { id: string }, { key: number }>;
+};
+
+function statementsFor(db: Database): Statements {
+  const [events, views] = [db.insertInto("events"), db.insertInto("views")];
+  return {
+    addEvents: prebuilt((rows) => events.values(rows)),
+    // Within an epoch, an event that has the same place is the same event.
+    addEventsAgain: prebuilt((rows) => events.values(rows).onConflict((conflict) => conflict.doNothing())),
+    setViews: prebuilt((rows) =>
+      views
+        .values(rows)
+        .onConflict((conflict) =>
+          conflict.columns(["tree", "kind", "id"]).doUpdateSet((eb) => ({ data: eb.ref("excluded.data") })),
+        ),
+    ),
+    setHead: prebuilt(([{ id, owner, epoch, ...head }]) =>
+      db
+        .updateTable("trees")
+        .set(head)
+        .where((eb) => eb.and({ id, owner, epoch }))
+        .returning("key"),
+    ),
+  };
+}
+
+async function write(tx: Database, statements: Statements, batch: Batch, again: boolean): Promise<boolean> {
+  const tree = await advanceHead(tx, statements, batch);
   if (tree === undefined) return false;
 
   if (batch.definitions) await keepDefinitions(tx, batch.definitions.key, batch.definitions.frozen);
@@ -93,19 +125,9 @@ async function write(tx: Database, batch: Batch, again: boolean): Promise<boolea
       const { seq, at, type, session = null, ...body } = event as StoredEvent & { session?: string };
       return { tree, seq, format: EVENT_FORMAT, type, session, at, body: JSON.stringify(body) };
     });
-    const insert = tx.insertInto("events").values(rows);
-    // Within an epoch, an event that has the same place is the same event.
-    await (again ? insert.onConflict((conflict) => conflict.doNothing()) : insert).execute();
+    await (again ? statements.addEventsAgain : statements.addEvents)(tx, rows);
   }
-  for (const views of chunks(batch.views)) {
-    await tx
-      .insertInto("views")
-      .values(views.map((view) => ({ tree, ...view })))
-      .onConflict((conflict) =>
-        conflict.columns(["tree", "kind", "id"]).doUpdateSet((eb) => ({ data: eb.ref("excluded.data") })),
-      )
-      .execute();
-  }
+  for (const views of chunks(batch.views.map((view) => ({ tree, ...view })))) await statements.setViews(tx, views);
   for (const { id, result } of batch.answers) {
     await tx
       .updateTable("commands")
@@ -117,7 +139,11 @@ async function write(tx: Database, batch: Batch, again: boolean): Promise<boolea
 }
 
 /** Gives the tree's key, or nothing if the lease is stale. */
-async function advanceHead(tx: Database, { lease, birth, head, definitions }: Batch): Promise<number | undefined> {
+async function advanceHead(
+  tx: Database,
+  { setHead }: Statements,
+  { lease, birth, head, definitions }: Batch,
+): Promise<number | undefined> {
   const now = new Date().toISOString();
   const { seq, status } = head;
   const row = { seq, status, usage: JSON.stringify(head.usage), definitions: definitions?.key, updated_at: now };
@@ -129,13 +155,6 @@ async function advanceHead(tx: Database, { lease, birth, head, definitions }: Ba
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
-  const advanced = await tx
-    .updateTable("trees")
-    .set(row)
-    .where("id", "=", id)
-    .where("epoch", "=", epoch)
-    .where("owner", "=", owner)
-    .returning("key")
-    .executeTakeFirst();
+  const [advanced] = await setHead(tx, [{ id, owner, epoch, ...row }]);
   return advanced?.key;
 }
