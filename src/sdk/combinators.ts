@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { derivedId } from "../core/state.ts";
 import { UsageError } from "../core/usage-error.ts";
+import type { SessionView } from "../core/views.ts";
 import { callOptions, checked, count } from "./checked.ts";
 import type {
   AgentStepSpec,
@@ -11,7 +12,17 @@ import type {
   TaskOptions,
   ToolResult,
 } from "./delegation.ts";
-import { type Lane, laneOf, MAX_LANES, outcomesOf, startLanes, stepSpec, success, taskOptions } from "./lanes.ts";
+import {
+  type Lane,
+  laneOf,
+  MAX_LANES,
+  outcomesOf,
+  type Started,
+  startLanes,
+  stepSpec,
+  success,
+  taskOptions,
+} from "./lanes.ts";
 import type { Launcher } from "./launcher.ts";
 
 const stepSpecs = z.array(stepSpec).max(MAX_LANES);
@@ -77,6 +88,22 @@ export async function parallelResumable<Structured>(
   checked("lanes", stepSpecs, specs);
   checked("workflowId", z.string().min(1), workflowId);
   const { signal } = checked("option", callOptions, options);
+  const { lanes, earlier, started } = await launcher.approach(startWorkflow(launcher, specs, workflowId, signal));
+  const fresh = started ? await outcomesOf<Structured>(launcher, started, signal) : [];
+  return Promise.all(
+    lanes.flatMap((lane): (StepOutcome<Structured> | Promise<StepOutcome<Structured>>)[] => {
+      const view = earlier.get(lane.job.key);
+      return view ? [success(launcher, lane, view.session_id, view.job?.output ?? "")] : fresh.splice(0, 1);
+    }),
+  );
+}
+
+async function startWorkflow(
+  launcher: Launcher,
+  specs: AgentStepSpec[],
+  workflowId: string,
+  signal: AbortSignal | undefined,
+): Promise<{ lanes: Lane[]; earlier: Map<string | undefined, SessionView>; started?: Started }> {
   const { config } = await launcher.prepare();
   const workflow = derivedId("workflow", workflowId, config.cwd ?? "");
   const lanes = specs.map((spec, place) => keyed(laneOf(launcher, spec, place), workflow));
@@ -86,15 +113,7 @@ export async function parallelResumable<Structured>(
   const finished = await (await launcher.runtime()).store.catalogue.finishedJobs(workflow);
   const earlier = new Map(finished.map((view) => [view.job?.key, view]));
   const due = lanes.filter(({ job }) => !earlier.has(job.key));
-  const fresh = due.length
-    ? await outcomesOf<Structured>(launcher, await startLanes(launcher, due, signal), signal)
-    : [];
-  return Promise.all(
-    lanes.flatMap((lane): (StepOutcome<Structured> | Promise<StepOutcome<Structured>>)[] => {
-      const view = earlier.get(lane.job.key);
-      return view ? [success(launcher, lane, view.session_id, view.job?.output ?? "")] : fresh.splice(0, 1);
-    }),
-  );
+  return { lanes, earlier, started: due.length ? await startLanes(launcher, due, signal) : undefined };
 }
 
 function keyed(lane: Lane, workflow: string): Lane {

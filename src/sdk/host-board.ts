@@ -50,7 +50,7 @@ export class HostBoard implements Board {
 
   async post(tasks: BoardTask[]): Promise<TaskView[]> {
     const wanted = checked("tasks", graph, tasks);
-    const posted = this.#posting.then(() => this.#post(wanted));
+    const posted = this.#launcher.approach(this.#posting.then(() => this.#post(wanted)));
     this.#posting = posted.catch(() => {});
     return posted;
   }

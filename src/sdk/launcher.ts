@@ -42,6 +42,7 @@ export class Launcher {
   readonly pipelines = new Set<AbortController>();
   readonly #dir: string | undefined;
   readonly #schemas = new Map<string, ZodType>();
+  readonly #approaching = new Set<Promise<unknown>>();
   #id: string;
   #stored: boolean;
   #connection: Promise<Connection> | undefined;
@@ -99,14 +100,25 @@ export class Launcher {
     if (this.#current?.run.active === false) await this.#current.run.done.catch(() => {});
   }
 
-  /** Keeps pipelines from starting further steps. Says whether there were any. */
-  halt(reason: string): boolean {
+  /** Follows a call that has things to look up before it starts, so that a cancel or a pause does not miss it. */
+  approach<Result>(starting: Promise<Result>): Promise<Result> {
+    this.#approaching.add(starting);
+    return starting.finally(() => this.#approaching.delete(starting));
+  }
+
+  /** Once the calls made so far have started, keeps pipelines from further steps. Says whether there were any. */
+  async halt(reason: string): Promise<boolean> {
+    await Promise.allSettled(this.#approaching);
+    return this.#haltPipelines(reason);
+  }
+
+  #haltPipelines(reason: string): boolean {
     for (const pipeline of this.pipelines) pipeline.abort(new Error(reason));
     return this.pipelines.size > 0;
   }
 
   async pause(reason: string, status: "paused" | "queued"): Promise<void> {
-    this.halt(reason);
+    await this.halt(reason);
     const run = await this.running();
     run?.end(status, reason);
     await run?.done;
@@ -244,7 +256,7 @@ export class Launcher {
 
   #observe(event: LiveEvent): void {
     if (event.type === "run.ended" && event.status !== "completed" && event.status !== "incomplete") {
-      this.halt(`the run is ${event.status}: ${event.reason}`);
+      this.#haltPipelines(`the run is ${event.status}: ${event.reason}`);
     }
     this.events.emit("event", event);
     if (event.type !== "model.progress") this.events.emit("stored");

@@ -66,10 +66,12 @@ export async function runs(launcher: Launcher): Promise<RunSummary[]> {
 }
 
 export async function cancelRun(launcher: Launcher, runId: string | undefined): Promise<boolean> {
-  const all = await runs(launcher);
-  if (runId !== undefined && placeOf(all, runId) < all.length - 1) return false;
-  const halted = launcher.halt("the run was cancelled");
-  if (SETTLED.includes(all.at(-1)?.status ?? "completed")) return halted;
+  if (runId !== undefined) {
+    const all = await runs(launcher);
+    if (placeOf(all, runId) < all.length - 1) return false;
+  }
+  const halted = await launcher.halt("the run was cancelled");
+  if (SETTLED.includes((await runs(launcher)).at(-1)?.status ?? "completed")) return halted;
   const { ok } = await (await launcher.runtime()).command(launcher.id, { type: "cancel" });
   await launcher.settled();
   return ok;

@@ -29,18 +29,22 @@ export async function pipeline<Item>(
   const given = typeof options === "number" ? { timeoutMs: options } : options;
   const { signal, timeoutMs } = checked("option", pipelineOptions, given);
   signal?.throwIfAborted();
-  // How an earlier run ends is no reason to halt.
-  await launcher.settled();
-  await launcher.prepare();
-
-  const stop = new AbortController();
+  const stop = await launcher.approach(enrol(launcher));
   const stopListening = onAbort(signal, () => stop.abort(signal?.reason));
-  launcher.pipelines.add(stop);
   const chain = { launcher, stages, timeoutMs, cancelled: signal, halted: stop.signal };
   return Promise.all(items.map((item, place) => advance(chain, item, place))).finally(() => {
     stopListening();
     launcher.pipelines.delete(stop);
   });
+}
+
+async function enrol(launcher: Launcher): Promise<AbortController> {
+  // How an earlier run ends is no reason to halt.
+  await launcher.settled();
+  await launcher.prepare();
+  const stop = new AbortController();
+  launcher.pipelines.add(stop);
+  return stop;
 }
 
 async function advance<Item>(chain: Chain<Item>, item: Item, place: number): Promise<StepOutcome | null> {

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { says } from "../../src/testing.ts";
+import type { Session } from "../../src/index.ts";
+import { fails, says } from "../../src/testing.ts";
 import { hang } from "../team.fixture.ts";
 import { library } from "./library.fixture.ts";
 
@@ -48,4 +49,33 @@ test("a timeout that only the call holds still ends a pipeline after a garbage c
   };
   const [outcome] = await session.pipeline([1], [stage], { signal: AbortSignal.timeout(500), timeoutMs: 10_000 });
   expect(outcome?.output).toContain("aborted due to timeout");
+});
+
+test.each<[string, (session: Session) => Promise<unknown>]>([
+  ["a workflow", (session) => session.parallelResumable([job], "flow")],
+  ["a pipeline", (session) => session.pipeline([1], [() => job])],
+  ["a task graph", (session) => session.board.run([{ title: "Go." }])],
+])("cancelRun stops %s that was asked for a moment ago", async (_, start) => {
+  const { session } = library(hang);
+  const outcome = start(session);
+  expect(await session.cancelRun()).toBe(true);
+  expect(JSON.stringify(await outcome)).toContain("cancelled");
+});
+
+test("a run that is cancelled or fails does not give the answer to an earlier message", async () => {
+  const { session } = library((request) => {
+    if (request.last.includes("fail")) return fails({ status: 401 });
+    return request.last.includes("hang") ? hang(request) : says("First.");
+  });
+  await session.send("Go.");
+  const [cancelled] = await Promise.all([session.send("hang"), session.cancelRun()]);
+  expect(cancelled).toMatchObject({ status: "cancelled", output: "" });
+  expect(await session.send("fail")).toMatchObject({ status: "failed", output: "" });
+});
+
+test("a call takes 1,000 lanes and keeps their order, and refuses one more", async () => {
+  const { session } = library(({ opening }) => says(opening), { store: ":memory:" });
+  const lanes = Array.from({ length: 1000 }, (_, place) => ({ ...job, prompt: `Lane ${place}` }));
+  expect((await session.parallel(lanes)).map(({ output }) => output)).toEqual(lanes.map(({ prompt }) => prompt));
+  await expect(session.parallel([...lanes, job])).rejects.toThrow("1000");
 });
