@@ -53,15 +53,22 @@ function askAll(state: TreeState, leader: Session, { members }: Crew): Event[] {
   return startJobs(state, leader, due).flatMap(({ events }) => events);
 }
 
-/** Each request finds the whole team, even if an earlier one was cancelled or cost it a member. */
+/** Each request finds the whole team, even if an earlier one cost it a member. The successor takes over its tasks. */
 function seatMembers(state: TreeState, leader: Session, { members }: Crew): Event[] {
   if (leader.turn !== "none" || leader.parked || !isCalledFor(state, leader)) return [];
-  const seated = boardLedBy(state, leader.id).members.filter(({ ended }) => !ended);
+  const board = boardLedBy(state, leader.id);
+  const seated = board.members.filter(({ ended }) => !ended);
   return members
     .filter(({ name }) => seated.every((member) => member.name !== name))
-    .map((member, index) => {
+    .flatMap((member, index): Event[] => {
       const session = nextSessionId(state, index);
-      return { type: "session.created", session, parent: leader.id, kind: "named", ...member };
+      const inherited = board.tasks.filter(
+        ({ assignee }) => assignee && sessionOf(state, assignee).name === member.name,
+      );
+      return [
+        { type: "session.created", session, parent: leader.id, kind: "named", ...member },
+        ...inherited.map(({ id }): Event => ({ type: "task.assigned", task: id, assignee: session })),
+      ];
     });
 }
 

@@ -150,6 +150,17 @@ test.each([
   expect(bob.requests[0].opening).not.toContain("secret");
 });
 
+test("a task of a cancelled request goes to the same member when it is reopened", async () => {
+  const abort = new AbortController();
+  const ann = member("Ann", (request) => (abort.signal.aborted ? says("Ann's answer") : hang(request)));
+  const reopen = calls("update_task", { task_id: "T1", status: "open" });
+  const team = teamOf("tasks", [post("Ann"), says("Waiting."), reopen, says("Waiting."), says("Done.")], [ann], {
+    onEvent: ({ type }) => type === "turn.ended" && abort.abort(),
+  });
+  const { sessionId } = await team.run("Go.", { signal: abort.signal });
+  expect(await team.run("Go on.", { sessionId })).toMatchObject({ status: "completed" });
+});
+
 test("every task names a member, and one that explores needs no decision", async () => {
   const script = ({ step }: ScriptRequest) => [post(), post("Ann", { kind: "explore" })][step] ?? says("Done.");
   const team = teamOf("tasks", script, [member("Ann")]);
