@@ -210,13 +210,14 @@ describe("roles", () => {
     const place = await team({
       files: {
         "AGENTS.md": "Use tabs.",
+        ".claude/rules/api/errors.md": "Name the field.",
         ".claude/skills/tide/SKILL.md": "---\nname: tide\ndescription: Tides.\n---\nHigh at noon.",
       },
       leader: ({ step }) => (place.write("AGENTS.md", "Use spaces."), step ? says("Done.") : task("a")),
       mate: [calls("skill", { name: "tide" }), done()],
     });
     await place.session.send("Go.");
-    expect(place.mate.requests[0].system).toMatch(/tide: Tides[\s\S]*Use tabs/);
+    expect(place.mate.requests[0].system).toMatch(/tide: Tides[\s\S]*Use tabs[\s\S]*Name the field/);
     expect(place.mate.requests[0].system).not.toContain("High at noon");
     expect(place.mate.requests[1].last).toContain("High at noon");
   });

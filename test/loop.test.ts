@@ -266,3 +266,18 @@ test("a workspace that is deleted under a run fails it, naming the folder", asyn
   });
   expect(existsSync(dir)).toBe(false);
 });
+
+test("a child's missing result stays visible on its task and in the run, whatever its parent says", async () => {
+  const { session, sessions, leader } = await team({
+    leader: [task("a"), says("Waiting."), says("Done.")],
+    mate: (request) => {
+      if (!nameIn(request)) return fails({ status: 400, message: "boom" });
+      return request.step
+        ? done("All fine.")
+        : calls("delegate", { agent: "explore", description: "look", prompt: "Look." });
+    },
+  });
+  await session.send("Go.");
+  expect(leader.requests[2].last).toMatch(/gave no result for "look".*boom/);
+  expect((await sessions.read(session.id)).problems.join()).toContain('gave no result for "look"');
+});

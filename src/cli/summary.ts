@@ -1,3 +1,4 @@
+import { overlaps } from "../core/claims.ts";
 import { oneLine } from "../core/clip.ts";
 import type { RunStatus } from "../core/events.ts";
 import type { ApprovalView, DeliverableView, RunView, SessionView, TaskView, UsageView } from "../core/views.ts";
@@ -27,6 +28,8 @@ interface Ending {
   board: BoardReport;
   members: SessionView[];
   deliverables: DeliverableView[];
+  /** Files that changed with no known author, as shell commands leave them. */
+  otherFiles: string[];
   pending: ApprovalView[];
 }
 
@@ -39,7 +42,12 @@ export async function readEnding(sessions: Sessions, id: string, failure?: strin
     sessions.board(id),
     sessions.views(id, "session", "deliverable", "approval"),
   ]);
+  // After an interrupt, the user is not kept waiting for a diff.
+  const wanted = run.spans.length > 0 && run.status !== "paused";
+  const { files = [] } = (wanted && (await sessions.diff(id).catch(() => undefined))) || {};
+  const known = (path: string): boolean => deliverable.some((one) => overlaps(one.path, path));
   return {
+    otherFiles: files.filter(({ path, change }) => change !== "deleted" && !known(path)).map(({ path }) => path),
     run: failure === undefined ? run : { ...run, status: "failed", reason: failure },
     board,
     members: session,
@@ -56,7 +64,7 @@ export function reportOf({ run, board, deliverables }: Ending): RunReport {
 
 /** All that follows the answer: tasks, files, cost and time, and how to go on. */
 export function printSummary(
-  { run, board, members, deliverables, pending }: Ending,
+  { run, board, members, deliverables, otherFiles, pending }: Ending,
   ms: number,
   flags: RunFlags,
 ): void {
@@ -68,10 +76,13 @@ export function printSummary(
   );
   printSection(
     "Files written",
-    deliverables.map(({ path, author, task_id = "" }) => [
-      oneLine(path, 200),
-      styled("dim", [author, labels.get(task_id)].filter(Boolean).join(" ")),
-    ]),
+    [
+      ...deliverables.map(({ path, author, task_id = "" }) => [
+        oneLine(path, 200),
+        styled("dim", [author, labels.get(task_id)].filter(Boolean).join(" ")),
+      ]),
+      ...otherFiles.map((path) => [oneLine(path, 200), styled("dim", "a command")]),
+    ],
     `teamloom diff ${shortId(run.session_id)} --stat`,
   );
 
@@ -80,7 +91,6 @@ export function printSummary(
   const spent = `cost ${costOf(usage)}, ${counted(usage.calls, "model call")}, ${counted(tokens, "token")}`;
   stderr.line("\nRun ", statusOf(run.status), ` after ${durationOf(ms)}; ${spent}`);
   if (run.reason) stderr.line(`Reason: ${run.reason.replaceAll("\n", "\n  ")}`);
-  // The list of files cannot know what shell commands wrote.
   if (run.spans.length) stderr.line(`See all changes with: teamloom diff ${shortId(run.session_id)}`);
   if (run.status === "completed" || run.status === "cancelled") return;
   for (const request of pending) {

@@ -34,7 +34,7 @@ export function whyUnfit(state: TreeState, task: Task, member: Session): string 
   return undefined;
 }
 
-function overlaps(a: string, b: string): boolean {
+export function overlaps(a: string, b: string): boolean {
   return a === b || a === "." || b === "." || a.startsWith(`${b}/`) || b.startsWith(`${a}/`);
 }
 

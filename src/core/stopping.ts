@@ -2,7 +2,16 @@ import { isIdle } from "./activity.ts";
 import { clip } from "./clip.ts";
 import type { Author, Event } from "./events.ts";
 import { LIMITS } from "./limits.ts";
-import { type Board, boardLedBy, claimOf, lineageOf, type Session, type Task, type TreeState } from "./state.ts";
+import {
+  type Board,
+  boardLedBy,
+  claimOf,
+  lineageOf,
+  type Session,
+  type Task,
+  type TreeState,
+  taskServedBy,
+} from "./state.ts";
 
 export function noteEvent(task: Task, by: Author, text: string): Event {
   return { type: "task.noted", task: task.id, by, text: clip(text, LIMITS.textChars) };
@@ -74,6 +83,12 @@ export function failEvents(state: TreeState, session: Session, reason: string): 
         by: "system",
         failed: true,
       });
+  }
+  // Whatever its parent goes on to say, the leader and the user learn that this result is missing.
+  if (session.job && session.job.reportsTo !== "host") {
+    const message = `${session.name} gave no result for "${session.job.description}": ${clip(reason, 1000)}`;
+    const served = taskServedBy(state, session);
+    events.push({ type: "problem.reported", message }, ...(served ? [noteEvent(served, "system", message)] : []));
   }
   return [...events, { type: "session.ended", session: session.id, how: "failed", by: session.id, reason }];
 }

@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UsageError } from "../core/usage-error.ts";
 import type { Caller } from "../permissions/access.ts";
@@ -7,7 +8,7 @@ import { matchesFile } from "../permissions/rule-match.ts";
 import { DEFAULT_ROLE } from "./built-in-roles.ts";
 import type { Definitions } from "./definitions.ts";
 import type { Origin, Source } from "./origin.ts";
-import { exists, isFile, realPath, resolveWritten } from "./paths.ts";
+import { exists, isFile, isFolder, realPath, resolveWritten } from "./paths.ts";
 import { limitedReader } from "./text-file.ts";
 
 const MAX_TOTAL_MIB = 2;
@@ -26,7 +27,21 @@ interface Hiding {
 export function instructionSources(project: Origin): Source[] {
   const parent = dirname(project.root);
   const above = parent === project.root ? [] : instructionSources(project.at(parent));
-  return [...above, ...FILE_NAMES.map((name) => ({ path: join(project.root, name), origin: project }))];
+  const files = [
+    ...FILE_NAMES.map((name) => join(project.root, name)),
+    ...ruleFiles(join(project.root, ".claude/rules")),
+  ];
+  return [...above, ...files.map((path) => ({ path, origin: project }))];
+}
+
+/** Claude Code's rule files. One that is meant for some paths only says so in its header, which models can read. */
+function ruleFiles(folder: string): string[] {
+  if (!isFolder(folder)) return [];
+  const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return entries.flatMap((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isDirectory() ? ruleFiles(path) : entry.name.endsWith(".md") ? [path] : [];
+  });
 }
 
 /** Reads each file once, followed by those that it imports. */

@@ -89,3 +89,8 @@ test("delete takes sessions by id or by age, and only this folder's unless told"
   expect((await json("delete", "--older-than", "0s")).deleted).toEqual([second.session_id]);
   expect(await json("sessions", "--all")).toMatchObject([{ session_id: other.session_id }]);
 });
+
+test("the summary lists the files that shell commands wrote too", async () => {
+  const { cli, run } = await cliTeam({ leader: [calls("bash", { command: "touch made.txt" }), says("Done.")] });
+  expect((await cli(...run, "Go", "--allow", "Bash")).stderr).toMatch(/Files written\n +made\.txt +a command/);
+});
