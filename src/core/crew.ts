@@ -42,7 +42,10 @@ function passOnFailure(state: TreeState, leader: Session): Event[] {
   return member?.ended && member.ended.how !== "finished" ? giveUpNow(state, leader, reportOf(member)) : [];
 }
 
-function askAll(state: TreeState, leader: Session, { members }: Crew): Event[] {
+/** Puts each request in a collaborating leader's inbox to all its members, once. */
+export function askAll(state: TreeState, leader: Session): Event[] {
+  if (leader.crew?.mode !== "collaborate") return [];
+  const { members } = leader.crew;
   const orders = unreadRequests(state, leader).flatMap(({ seq, prompt }) =>
     members.map((agent): JobOrder => {
       const key = `${leader.id} ${seq} ${agent.name}`;

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { roundIsOn } from "./activity.ts";
 import type { Event } from "./events.ts";
 import { callsOf, type ToolCall, type ToolResult } from "./messages.ts";
 import type { Session, TreeState } from "./state.ts";
@@ -23,6 +24,9 @@ export function curbRepeats(state: TreeState, session: Session): Event[] {
   const stale = fresh === -1 ? steps.length : fresh;
   const failing = steps.length >= FAILURES_AT_MOST && steps.slice(0, FAILURES_AT_MOST).every(hasFailed);
 
+  if (stale >= WARN_AT && pollsBoard(state, session, steps)) {
+    return [{ type: "turn.ended", session: session.id, parked: true }];
+  }
   if (stale >= STOP_AT || failing) {
     const [{ calls, results }] = steps as [Step];
     const error = results.find(({ isError }) => isError)?.text.slice(0, 300);
@@ -32,6 +36,12 @@ export function curbRepeats(state: TreeState, session: Session): Event[] {
   if (stale !== WARN_AT || session.inbox.some(({ kind }) => kind === "prompt")) return [];
   const text = "Your last calls brought nothing new. Try another way, or stop and say what is in your way.";
   return [{ type: "session.prompted", session: session.id, cause: "repeat", text }];
+}
+
+/** Such a leader is not stuck, only waiting, which it can do for free. */
+function pollsBoard(state: TreeState, session: Session, [latest]: Step[]): boolean {
+  const board = state.boards.get(session.id);
+  return Boolean(board && latest?.calls.every(({ name }) => name === "list_tasks") && roundIsOn(state, board));
 }
 
 /** This turn's calls with their results, newest first. */

@@ -86,7 +86,7 @@ async function perform(actor: Actor, open: OpenCall, place: Place | undefined): 
       `You have no tool "${call.name}". Yours are: ${kit.tools.map(({ name }) => name).join(", ") || "none"}.`,
     );
 
-  const input = tool.parse(call.input);
+  const input = await tool.parse(call.input);
   const context = contextFor(actor, call, place);
   const accesses = (await tool.access?.(input, context)) ?? [];
   const asking = await authorise(actor, open, tool.name, accesses, place);

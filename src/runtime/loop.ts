@@ -1,4 +1,5 @@
 import { whyOutOfTurns } from "../core/budget.ts";
+import { askAll } from "../core/crew.ts";
 import { curbRepeats } from "../core/repeats.ts";
 import { giveUpEvents } from "../core/stopping.ts";
 import { finishTurn, unfinishedTurn } from "../core/turn.ts";
@@ -50,7 +51,11 @@ function deliverInbox({ state, session, kit, signal, append }: Actor): void {
   signal.throwIfAborted();
   if (!session.inbox.length) return;
   const { text, fresh } = renderInbox(state, session, kit.room);
-  append([{ type: "inbox.delivered", session: session.id, text, fresh: fresh || undefined }]);
+  // The scheduler may not have seen the newest requests yet, and never will once they have left the inbox.
+  append([
+    ...askAll(state, session),
+    { type: "inbox.delivered", session: session.id, text, fresh: fresh || undefined },
+  ]);
 }
 
 async function finish(actor: Actor): Promise<void> {

@@ -45,7 +45,9 @@ const CREW: Record<Crew["mode"], AnyTool[]> = {
 export function coordinationTools(state: TreeState, session: Session, delegates: boolean): AnyTool[] {
   if (session.crew) return CREW[session.crew.mode];
   const delegation: AnyTool[] = delegates ? [delegate] : [];
-  if (isTeammate(session))
-    return [...MEMBER, ...(teamOf(state, session)?.leader.crew ? [] : [submitPlan]), ...delegation];
+  const crew = teamOf(state, session)?.leader.crew;
+  // The board holds the other members' answers.
+  if (crew) return [...MEMBER.filter((tool) => tool !== listTasks || crew.shareMemberInteractions), ...delegation];
+  if (isTeammate(session)) return [...MEMBER, submitPlan, ...delegation];
   return session.kind === "root" && state.config.team.mode !== "off" ? [...LEADER, ...delegation] : delegation;
 }

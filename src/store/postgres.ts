@@ -39,7 +39,7 @@ export function createPool(config: pg.PoolConfig): pg.Pool {
 export async function openPostgres(url: string, patienceMs: number): Promise<Database> {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
-  const pool = createPool({ ...connectionTo(url), types });
+  const pool = createPool({ ...connectionTo(url), types, allowExitOnIdle: true });
   let patience = 0;
   // Kysely's type also has a `query` for cursors, which nothing here uses.
   const connect = async (): Promise<PostgresPoolClient> =>

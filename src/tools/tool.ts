@@ -33,7 +33,7 @@ export interface Tool<Context = ToolContext, Output = ToolOutput, Input = unknow
    */
   effect: "reads" | "changes" | "records";
   /** Throws a `Refusal` that shows the right shape. */
-  parse(input: JsonObject): Input;
+  parse(input: JsonObject): Promise<Input>;
   /** What the call would do. It runs only if all of it is allowed. */
   access?(input: Input, context: Context): Access[] | Promise<Access[]>;
   run(input: Input, context: Context): Output | Promise<Output>;
@@ -52,8 +52,8 @@ export function defineTool<Context, Input, Output = ToolOutput>({
   return {
     ...tool,
     schema,
-    parse(raw) {
-      const parsed = input.safeParse(withoutBlanks(raw, schema));
+    async parse(raw) {
+      const parsed = await input.safeParseAsync(withoutBlanks(raw, schema));
       if (parsed.success) return parsed.data;
       throw new Refusal(`Wrong input: ${describeIssues(parsed.error)}. Call ${tool.name} with ${shapeOf(schema)}.`);
     },
@@ -77,10 +77,18 @@ export function describeIssues(error: z.ZodError): string {
   return error.issues.map(({ path, message }) => (path.length ? `${path.join(".")}: ${message}` : message)).join("; ");
 }
 
-/** Many models fill the optional fields that they do not need with `null`. */
+/** Many models fill the optional fields that they do not need with `null`. Where a schema allows one, it is meant. */
 function withoutBlanks(input: JsonObject, schema: JsonObject): JsonObject {
   const required = (schema.required ?? []) as string[];
-  return Object.fromEntries(Object.entries(input).filter(([key, value]) => value !== null || required.includes(key)));
+  const fields = (schema.properties ?? {}) as JsonObject;
+  const meant = (key: string): boolean =>
+    required.includes(key) || allowsNull(fields[key] ?? schema.additionalProperties);
+  return Object.fromEntries(Object.entries(input).filter(([key, value]) => value !== null || meant(key)));
+}
+
+function allowsNull(field: unknown): boolean {
+  const { type, anyOf = [] } = Object(field);
+  return [type].flat().includes("null") || anyOf.some(allowsNull);
 }
 
 function shapeOf(schema: JsonObject): string {

@@ -7,8 +7,8 @@ import { webFetch } from "./web-fetch.ts";
 
 const publicOnly = { allowsPrivate: () => false };
 
-function read(input, context = {}) {
-  return webFetch.run(webFetch.parse(input), {
+async function read(input, context = {}) {
+  return webFetch.run(await webFetch.parse(input), {
     signal: new AbortController().signal,
     outputLimit: 10_000,
     takesImages: false,
@@ -149,5 +149,5 @@ test("a silent server is given up on a stop, or after the time limit", async () 
 });
 
 test.each(["file:///notes.txt", "example.com", "https://docs.example@other.example/"])("%s is refused", (url) => {
-  expect(() => webFetch.parse({ url })).toThrow("full http or https URL");
+  return expect(webFetch.parse({ url })).rejects.toThrow("full http or https URL");
 });

@@ -18,7 +18,7 @@ export function setUpTools(...change: Parameters<typeof setUp>) {
       ...more,
     };
     async function call(tool: Tool<WorkspaceContext>, raw: JsonObject, afterAccess = () => {}) {
-      const input = tool.parse(raw);
+      const input = await tool.parse(raw);
       const access = await tool.access?.(input, context);
       afterAccess();
       const output = await tool.run(input, context);

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { Agent, Team, TeamMode, type TeamOptions } from "../../src/index.ts";
+import { Agent, Sessions, Team, TeamMode, type TeamOptions, tool } from "../../src/index.ts";
 import { calls, fails, type Script, type ScriptRequest, says, scripted } from "../../src/testing.ts";
 import { hang, scratch } from "../team.fixture.ts";
 import { gate } from "./library.fixture.ts";
@@ -212,4 +212,51 @@ test("a wrong team is refused", async () => {
   expect(() => new Team({ members: [member("Ann")], max_iterations: 3 } as never)).toThrow('"max_iterations"');
   const at = (name: string) => new Agent({ name, model: "openai-compatible/x", baseUrl: `http://${name}.invalid` });
   await expect(teamOf("route", [], [at("a"), at("b")]).run("Go.")).rejects.toThrow("two base URLs");
+});
+
+test("a message that reaches a collaborating leader just as it reads its inbox is put to its members", async () => {
+  const [ann, { env }] = [member("Ann"), scratch()];
+  const sessions = await Sessions.open({ env });
+  onTestFinished(() => sessions.close());
+  const note = tool({ name: "note", description: "Notes.", input: z.object({}), run: () => "noted" });
+  const team = teamOf("collaborate", ({ step }) => (step ? says("Merged.") : calls("note")), [ann], {
+    env,
+    tools: [note],
+    onEvent: (event) =>
+      event.type === "tool.finished" && sessions.command(event.session, { type: "message", text: "And this." }),
+  });
+  await team.run("Go.");
+  expect(ann.requests.map(({ opening }) => opening)).toEqual(["Go.", "And this."]);
+});
+
+test("a leader that polls the board is parked until its members are through", async () => {
+  const parked = gate();
+  const ann = member("Ann", () => parked.opened.then(() => says("Ann's answer")));
+  const leader = ({ step, last }: ScriptRequest) =>
+    step ? (last.includes("Ann's") ? says("Done.") : calls("list_tasks")) : post("Ann");
+  const team = teamOf("tasks", leader, [ann], { onEvent: ({ type }) => type === "turn.ended" && parked.open() });
+  expect(await team.run("Go.")).toMatchObject({ status: "completed", output: "Done." });
+});
+
+test.each([true, false])("a member can look up another's answer only if they are shared: %s", async (shared) => {
+  const bob = member("Bob", [calls("list_tasks", { task_id: "T1" }), says("Bob's answer")]);
+  const leader = [post("Ann"), says("Waiting."), post("Bob"), says("Waiting."), says("Done.")];
+  await teamOf("tasks", leader, [member("Ann"), bob], { shareMemberInteractions: shared }).run("Go.");
+  expect(bob.requests[1].last.includes("Ann's answer")).toBe(shared);
+});
+
+test("a leader may say of its tasks what is already so", async () => {
+  const marked = gate();
+  const ann = member("Ann", () => marked.opened.then(() => says("Ann's answer")));
+  const mark = (status: string) => calls("update_task", { task_id: "T1", status });
+  const team = teamOf(
+    "tasks",
+    [post("Ann"), mark("in_progress"), says("Waiting."), mark("completed"), says("Done.")],
+    [ann],
+    {
+      onEvent: ({ type }) => type === "turn.ended" && marked.open(),
+    },
+  );
+  expect((await team.run("Go.")).status).toBe("completed");
+  expect([2, 4].map((at) => team.requests[at].last)).toEqual(["T1 is already claimed.", "T1 is already done."]);
 });

@@ -82,3 +82,15 @@ test.each([
 ])("a wrong tool is refused: %o", (wrong, message) => {
   expect(() => tool({ ...plain, ...wrong })).toThrow(message);
 });
+
+test("a refinement may be async and may throw, and a null arrives where the schema allows one", async () => {
+  const seen: unknown[] = [];
+  const id = z.string().refine(async (id) => (id === "down" ? Promise.reject(new Error("no database")) : id === "a"));
+  const input = z.object({ id, due: z.string().nullish(), size: z.coerce.number().optional() });
+  const tries = ["down", "b", "a"].map((id) => calls("act", { id, due: null, size: null }));
+  const tools = [tool({ ...plain, input, run: (given) => seen.push(given) })];
+  const { session, model } = library([tries, says("Done.")], { agent: { tools } });
+  await session.send("Go.");
+  expect(model.requests[1].last).toMatch(/^no database\nWrong input: id:/);
+  expect(seen).toEqual([{ id: "a", due: null }]);
+});

@@ -89,7 +89,7 @@ function toolOf({ server, listed, schema, connection }: ServerTool, name: string
     schema,
     effect: readOnly ? "reads" : "changes",
     // The server checks its own input, against a schema that may be stricter than the one offered.
-    parse: (input) => input,
+    parse: async (input) => input,
     access: () => [{ kind: "mcp", tool: fullNameOf(server, listed.name), readOnly }],
     run: async (input, { signal, takesImages }) =>
       outputOf(await connection.call(listed.name, input as JsonObject, signal), takesImages),

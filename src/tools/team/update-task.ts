@@ -119,7 +119,7 @@ function move(
       'Only the leader reopens, drops or reassigns a task. Set your own to "blocked" with a note, or write to the leader.',
     );
   }
-  if (status === "claimed") return claimTask(state, task, session);
+  if (status === "claimed" && !(leads && task.status === status)) return claimTask(state, task, session);
   if (!status) return undefined;
   if (status === task.status) return accept(`${task.label} is already ${status}.`);
   const notOwner = whyNotOwner(state, task, session);

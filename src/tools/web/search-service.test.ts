@@ -19,7 +19,7 @@ async function service(answer, status = 200) {
 test.each(["", "/", "/search"])("the tool searches through SearXNG at <address>%s", async (path) => {
   const { url, requests } = await service({ results: [{ ...hit, content: "All about\nthem." }] });
   const search = searchService({ type: "searxng", url: url + path }, {});
-  expect(await webSearch.run(webSearch.parse({ query: "warp & weft" }), { search })).toEqual({ text: found });
+  expect(await webSearch.run(await webSearch.parse({ query: "warp & weft" }), { search })).toEqual({ text: found });
   expect(requests[0].url).toBe("/search?q=warp+%26+weft&format=json");
 });
 
