@@ -2,9 +2,10 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Session } from "../../src/index.ts";
 import { fails, says } from "../../src/testing.ts";
+import { skipPostgres, usePostgres } from "../postgres.fixture.ts";
 import { hang } from "../team.fixture.ts";
 import { library } from "./library.fixture.ts";
 
@@ -78,4 +79,14 @@ test("a call takes 1,000 lanes and keeps their order, and refuses one more", asy
   const lanes = Array.from({ length: 1000 }, (_, place) => ({ ...job, prompt: `Lane ${place}` }));
   expect((await session.parallel(lanes)).map(({ output }) => output)).toEqual(lanes.map(({ prompt }) => prompt));
   await expect(session.parallel([...lanes, job])).rejects.toThrow("1000");
+});
+
+describe.skipIf(skipPostgres)("on PostgreSQL", () => {
+  const postgres = usePostgres();
+
+  test("a session that is never closed holds no socket that keeps the process alive", async () => {
+    const { session } = library([says("Done.")], { store: await postgres.database() });
+    expect((await session.send("Go.")).output).toBe("Done.");
+    await expect.poll(() => process.getActiveResourcesInfo(), { timeout: 5000 }).not.toContain("TCPSocketWrap");
+  });
 });
