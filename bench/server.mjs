@@ -1,5 +1,6 @@
 // Runs many teams at once on one `teamloom serve`, against a stand-in model, while reading their boards.
-// Usage: npm run build && node bench/server.mjs [teams] [teammates] [model milliseconds]. Linux only.
+// Usage: npm run build && node bench/server.mjs [teams] [teammates] [model milliseconds] [commands]. Linux only.
+// `commands` is how many of a teammate's first three steps are sandboxed shell commands instead of reads.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -12,7 +13,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Agent, fetch } from "undici";
 
-const [teams = 200, teammates = 5, modelMs = 2000] = process.argv.slice(2).map(Number);
+const [teams = 200, teammates = 5, modelMs = 2000, commands = 0] = process.argv.slice(2).map(Number);
 /** Boards are read on a fixed beat, so that a stall counts for every read that it delays. */
 const READ_EVERY_MS = 20;
 const STEPS_BEFORE_WRITING = 3;
@@ -24,6 +25,7 @@ function replyTo(raw) {
     const piece = (_, at) => ["create_task", { title: `Piece ${at}`, description: "Do it." }];
     return step ? "Done." : Array.from({ length: teammates }, piece);
   }
+  if (step < commands) return [["bash", { command: "wc -l brief.md" }]];
   if (step < STEPS_BEFORE_WRITING) return [["read", { file_path: "brief.md", offset: step + 1 }]];
   return [
     ["write", { file_path: `${/<tl:task label=\\"(T\d+)/.exec(raw)[1]}.md`, content: "A finding.\n".repeat(100) }],
@@ -68,7 +70,7 @@ const flags = [
 ];
 const server = spawn(
   process.execPath,
-  [cli, "serve", ...flags, "--base-url", `http://127.0.0.1:${model.address().port}/v1`],
+  [...process.execArgv, cli, "serve", ...flags, "--base-url", `http://127.0.0.1:${model.address().port}/v1`],
   {
     env: { PATH: process.env.PATH, HOME: home },
     stdio: ["ignore", "pipe", "inherit"],
@@ -120,9 +122,11 @@ try {
   const at = (share) => `${times[Math.ceil(times.length * share) - 1].toFixed(1)} ms`;
   const completed = (await api("/sessions?status=completed&limit=1000")).data.length;
   const peakKib = Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1]);
+  const [user, system] = readFileSync(`/proc/${server.pid}/stat`, "utf8").split(" ").slice(13, 15).map(Number);
   console.log(`${completed} of ${teams} teams of ${teammates} completed in ${seconds.toFixed(1)} s`);
   console.log(`model calls: ${calls.made}, up to ${calls.peak} at once`);
   console.log(`peak memory: ${Math.round(peakKib / 1024)} MiB`);
+  console.log(`CPU time of the server's own process: ${((user + system) / 100).toFixed(1)} s`);
   console.log(`board reads: ${times.length}, p50 ${at(0.5)}, p99 ${at(0.99)}, slowest ${at(1)}`);
   console.log(`${cpus().length} cores, load ${loadBefore.toFixed(1)} before and ${loadavg()[0].toFixed(1)} after`);
   process.exitCode = completed === teams ? 0 : 1;

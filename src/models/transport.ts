@@ -1,4 +1,5 @@
 import { ReadableStream } from "node:stream/web";
+import { turn } from "../workspace/turns.ts";
 import { type Endpoint, isLoopback } from "./endpoint.ts";
 import { type Proxies, postDirectly, postThrough } from "./post.ts";
 import { PROTOCOLS, type Protocol } from "./protocols.ts";
@@ -33,6 +34,7 @@ export function fetchFor(baseUrl: string, env: Env, mend?: Protocol["mend"]): ty
       body.on("error", () => {}).destroy();
       throw Object.assign(new Error("The answer is not a model's reply."), { statusCode });
     }
+    await turn();
     const bytes = mend && statusCode === 200 ? mend(body) : body;
     return new Response(ReadableStream.from(bytes) as ConstructorParameters<typeof Response>[0], {
       status: statusCode,

@@ -4,6 +4,7 @@ import { curbRepeats } from "../core/repeats.ts";
 import { giveUpEvents } from "../core/stopping.ts";
 import { finishTurn, unfinishedTurn } from "../core/turn.ts";
 import { ModelError } from "../models/model.ts";
+import { turn } from "../workspace/turns.ts";
 import { runCalls } from "./calls.ts";
 import { compact, isNearlyFull } from "./compaction.ts";
 import { objectionToFinishing } from "./gates.ts";
@@ -17,7 +18,7 @@ const OVERFLOW_RETRIES = 3;
 export async function drive(actor: Actor): Promise<void> {
   const { session, signal, stage } = actor;
   await stage.workplace?.prepare(session);
-  while (!signal.aborted) {
+  for (await turn(); !signal.aborted; await turn()) {
     if (session.turn === "thinking") await think(actor);
     else if (session.turn === "calling") await runCalls(actor);
     else await finish(actor);

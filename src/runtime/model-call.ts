@@ -2,6 +2,7 @@ import { whyOverBudget } from "../core/budget.ts";
 import type { Event } from "../core/events.ts";
 import type { Usage } from "../core/usage.ts";
 import type { CallOptions, ModelRequest, Progress, Reply } from "../models/model.ts";
+import { turn } from "../workspace/turns.ts";
 import { type Actor, Pause } from "./stage.ts";
 import { traced } from "./tracing.ts";
 
@@ -22,6 +23,7 @@ export async function paidCall<Result extends { usage: Usage }>(
 ): Promise<Result> {
   const { stage, state, session, kit, signal } = actor;
   await stage.tree.committed();
+  await turn();
   signal.throwIfAborted();
   const overBudget = whyOverBudget(state, session, stage.underWay);
   if (overBudget) throw new Pause(overBudget);

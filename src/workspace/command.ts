@@ -1,13 +1,9 @@
-import { execFile } from "node:child_process";
-import { closeSync, constants, openSync } from "node:fs";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { Socket } from "node:net";
-import { constants as os, tmpdir } from "node:os";
-import { join } from "node:path";
+import { closeSync } from "node:fs";
+import { constants as os } from "node:os";
 import { finished } from "node:stream/promises";
-import { promisify } from "node:util";
 import { Output } from "./output.ts";
 import type { Launch, Processes } from "./processes.ts";
+import { openStreams } from "./streams.ts";
 
 export interface CommandOptions {
   /** Aborting kills the command and all that it started. The call then rejects with the signal's reason. */
@@ -40,7 +36,7 @@ export async function runCommand(
   { signal, timeoutMs, stdin, outputLimit, separateStderr }: CommandOptions,
   outputDir: string,
 ): Promise<CommandResult> {
-  const { stdio, readers } = await openStreams(stdin ?? "", separateStderr ? ["out", "err"] : ["out"]);
+  const { stdio, readers } = await openStreams(stdin ?? "", separateStderr);
   const outputs = readers.map((reader) => {
     const output = new Output(outputLimit, outputDir);
     reader.setEncoding("utf8").on("data", (text: string) => output.add(text));
@@ -68,23 +64,5 @@ export async function runCommand(
   } finally {
     clearTimeout(timer);
     for (const reader of readers) reader.destroy();
-  }
-}
-
-/** Node's own pipes are sockets, on which the everyday `> /dev/stderr` and `< /dev/stdin` fail. These are real ones. */
-async function openStreams(input: string, names: string[]): Promise<{ stdio: number[]; readers: Socket[] }> {
-  const folder = await mkdtemp(join(tmpdir(), "teamloom-pipes-"));
-  try {
-    const pipes = names.map((name) => join(folder, name));
-    await promisify(execFile)("mkfifo", pipes, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
-    await writeFile(join(folder, "in"), input);
-    const readEnds = pipes.map((pipe) => openSync(pipe, constants.O_RDONLY | constants.O_NONBLOCK));
-    const [out, err = out] = pipes.map((pipe) => openSync(pipe, "w")) as [number, number?];
-    return {
-      stdio: [openSync(join(folder, "in"), "r"), out, err],
-      readers: readEnds.map((fd) => new Socket({ fd, writable: false })),
-    };
-  } finally {
-    await rm(folder, { recursive: true });
   }
 }

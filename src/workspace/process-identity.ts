@@ -45,7 +45,8 @@ export function isAlive(identity: ProcessIdentity): "alive" | "dead" | "elsewher
   const here = currentProcess();
   if (identity.boot !== here.boot) return identity.machine === here.machine ? "dead" : "elsewhere";
   if (identity.namespace !== here.namespace) return "elsewhere";
-  return startOf(identity.pid) === identity.started ? "alive" : "dead";
+  const started = identity.pid === here.pid ? here.started : startOf(identity.pid);
+  return started === identity.started ? "alive" : "dead";
 }
 
 /** The value of `MARK` for the descendants of a process. */

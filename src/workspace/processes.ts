@@ -2,6 +2,7 @@ import { type ChildProcess, type IOType, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Writable } from "node:stream";
 import { identify, killFamily, MARK, markOf, type ProcessIdentity } from "./process-identity.ts";
+import { turn } from "./turns.ts";
 
 /** Where processes are recorded, so that a later owner of the tree can kill what this one left. */
 export interface ProcessRecord {
@@ -44,6 +45,8 @@ export class Processes {
   }
 
   async launch({ argv, cwd, env }: Launch, stdio: (IOType | number)[], signal?: AbortSignal): Promise<Launched> {
+    // Starting a process copies this one's page tables, and nothing else runs meanwhile.
+    await turn();
     if (this.#closed) throw new Error("The workspace is closed.");
     signal?.throwIfAborted();
     const child = spawn("/bin/sh", ["-c", GATE, "teamloom", ...argv], {

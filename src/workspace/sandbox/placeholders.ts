@@ -20,8 +20,10 @@ interface Claim {
   sweeping?: boolean;
 }
 
-/** A claim as it was found. `touched` is by the clock of the volume, which all its machines share. */
-type Filed = Claim & { file: string; touched: number };
+type Filed = Claim & { file: string };
+
+/** A claim never changes, and with many commands under way each would otherwise read those of all the others. */
+let known = new Map<string, Filed>();
 
 /** An owner on another machine cannot be seen, so it counts as alive while its claim is fresh. A sweep is brief. */
 const FRESH_MS = { holding: 60_000, sweeping: 2000 };
@@ -71,10 +73,11 @@ export function sweepPlaceholders(stateHome: string, ended?: string): void {
 }
 
 /** `own` is a claim that was touched just now. */
-function isAbandoned({ owner, sweeping, touched }: Filed, own: string): boolean {
+function isAbandoned({ owner, sweeping, file }: Filed, own: string): boolean {
   const life = isAlive(owner);
   if (life !== "elsewhere") return life === "dead";
-  const now = statSync(own, { throwIfNoEntry: false })?.mtimeMs ?? touched;
+  // By the clock of the volume, which all its machines share.
+  const [touched = 0, now = touched] = [file, own].map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs);
   return now - touched > FRESH_MS[sweeping ? "sweeping" : "holding"];
 }
 
@@ -93,17 +96,19 @@ function fileClaim(folder: string, claim: Claim): string {
 }
 
 function claimsIn(folder: string): Filed[] {
-  return readdirSync(folder)
-    .filter((name) => name.endsWith(".json"))
-    .flatMap((name): Filed[] => {
-      const file = join(folder, name);
-      try {
-        return [{ ...JSON.parse(readFileSync(file, "utf8")), file, touched: statSync(file).mtimeMs }];
-      } catch {
-        // It has just been dropped, or was cut short by a power failure.
-        return [];
-      }
-    });
+  const files = readdirSync(folder).flatMap((name) => (name.endsWith(".json") ? `${folder}/${name}` : []));
+  const claims = files.flatMap((file) => known.get(file) ?? readClaim(file));
+  known = new Map(claims.map((claim) => [claim.file, claim]));
+  return claims;
+}
+
+function readClaim(file: string): Filed | [] {
+  try {
+    return { ...JSON.parse(readFileSync(file, "utf8")), file };
+  } catch {
+    // It has just been dropped, or was cut short by a power failure.
+    return [];
+  }
 }
 
 function ignoring(codes: string[], act: () => void): void {
