@@ -10,6 +10,7 @@ interface Flags {
   host: string;
   model?: string;
   baseUrl?: string;
+  providers?: string[];
   local?: boolean;
   databaseUrl?: string;
   maxSessions: number;
@@ -24,6 +25,7 @@ export function register(program: Command): void {
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--model <provider/id>", "for agents that name none (default: from settings, else by the key that is set)")
     .option("--base-url <url>", "where that model's provider is reached")
+    .option("--providers <a,b>", "the only providers and endpoints that agents may use", (list) => list.split(","))
     .option("--local", "also show and steer the sessions that the command line started")
     .addOption(databaseOption())
     .option(

@@ -143,8 +143,8 @@ async function readSettings({
   const files = new Map<string, SettingsFile>();
   for (const source of sources) {
     const { path, origin, format } = source;
-    // Settings are read wherever a link leads, since their deny rules apply even without trust.
-    if (!(format === "mcp" ? origin.reach(path) : exists(path))) continue;
+    // Settings are read wherever a link leads, since their deny rules apply even without trust. A host's files are not.
+    if (!(format === "mcp" || (hosted && origin === project) ? origin.reach(path) : exists(path))) continue;
     // While another run's command is under way, the sandbox holds a missing one's place with a folder.
     if (format === "mcp" && isFolder(path)) continue;
     // In the home folder the project's files are the user's.

@@ -28,6 +28,8 @@ interface Sources {
   addresses: RunConfig["addresses"];
   /** A host program's models, by name. */
   objects?: ReadonlyMap<string, LanguageModel>;
+  /** If given, no other provider is called. */
+  providers?: string[];
 }
 
 const backoffOfObject = new WeakMap<LanguageModel, Backoff>();
@@ -51,9 +53,11 @@ export class Models {
   }
 
   async #connect(name: string): Promise<Model> {
-    const { settings, addresses, env } = this.#sources;
+    const { settings, addresses, env, providers } = this.#sources;
     const { provider, id } = splitName(name);
     if (!id) throw new ModelError("setup", `"${name}" is not a model name. Write provider/id.`);
+    if (providers && !providers.includes(provider))
+      throw new ModelError("setup", `"${provider}" is not offered here. The providers are ${providers.join(", ")}.`);
     const endpoint = resolveEndpoint(provider, own(settings.endpoints, provider), own(addresses, provider), env);
     const protocol = PROTOCOLS[endpoint.protocol];
     const sellers = [

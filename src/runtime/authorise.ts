@@ -2,6 +2,7 @@ import { whyReadOnly } from "../core/activity.ts";
 import { requestApproval } from "../core/approvals.ts";
 import { describeLease, leaseHolder } from "../core/claims.ts";
 import { oneLine } from "../core/clip.ts";
+import type { Policy } from "../core/config.ts";
 import type { Request } from "../core/events.ts";
 import type { JsonObject } from "../core/messages.ts";
 import { Refusal } from "../core/refusal.ts";
@@ -39,16 +40,17 @@ export async function authorise(
   const { state } = actor;
   const asks: Request[] = [];
   const caller = callerOf(actor, place);
+  const policy = policyOf(actor, caller);
   for (const access of accesses) {
-    const ruling = decide(await withRealPaths(access, caller, place), state.config.policy, caller);
+    const ruling = decide(await withRealPaths(access, caller, place), policy, caller);
     if (ruling.verdict === "deny") throw new Refusal(ruling.reason);
     if (ruling.verdict === "ask") asks.push(ruling);
     if (access.kind !== "write" || !place || place.checkout) continue;
     const holder = leaseHolder(state, [place.workspace.nameOf(access.realPath)], taskServedBy(state, actor.session));
     if (holder) throw new Refusal(describeLease(state, holder));
   }
-  if (approved && stillAsApproved(actor, call.id, asks)) return undefined;
   const contained = accesses.every((access) => isContained(access, caller));
+  if (approved && stillAsApproved(actor, call.id, asks, contained)) return undefined;
 
   const own = await hookPermission(actor, call.id, tool, call.input);
   // A task's check is a shell command like any other, also for the hooks that guard those.
@@ -82,9 +84,15 @@ async function hookPermission(
   return hooks?.permission;
 }
 
-/** While a call waited, a symlink may have come to lead it somewhere that the user was not told of. */
-function stillAsApproved({ state, session }: Actor, callId: string, asks: Request[]): boolean {
+/** The sandbox belongs to the machine that runs the call, so the tree does not remember the lack of one. */
+function policyOf({ stage, state: { config } }: Actor, { sandboxed }: Caller): Policy {
+  return stage.host.hosted && !sandboxed ? { ...config.policy, ask: [...config.policy.ask, "Bash"] } : config.policy;
+}
+
+/** While a call waited, a symlink may have come to lead it elsewhere, or its tree may have moved out of a sandbox. */
+function stillAsApproved({ state, session }: Actor, callId: string, asks: Request[], contained: boolean): boolean {
   const answered = [...state.approvals.values()].findLast((one) => one.session === session.id && one.callId === callId);
+  if (answered?.contained && !contained) return false;
   return asks.every(({ what }) => answered?.what.includes(what));
 }
 

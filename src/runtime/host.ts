@@ -32,6 +32,12 @@ export interface Host {
   secrets?: Record<string, string>;
   /** Which private hosts the web tools and HTTP MCP servers may reach, instead of those that allow rules name. */
   network?: Network;
+  /** The machine is not the user's, so without a sandbox even a command that only reads must ask. */
+  hosted?: boolean;
+  /** `false` takes no snapshots. */
+  undoable?: boolean;
+  /** If given, no other provider is called. */
+  providers?: string[];
   models?: ReadonlyMap<string, LanguageModel>;
   /** The program's own tools, by role. */
   tools?: ReadonlyMap<string, Tool[]>;

@@ -51,6 +51,7 @@ export class Kits {
       env: host.env,
       addresses: state.config.addresses,
       objects: host.models,
+      providers: host.providers,
     });
   }
 

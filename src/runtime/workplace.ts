@@ -99,13 +99,13 @@ export class Workplace {
 
   /** Does work that `beforeChange` has prepared for, so that it can be undone even if this process is killed. */
   change<Result>(work: () => Promise<Result>, written?: (result: Result) => string[]): Promise<Result> {
-    return this.#history.trail.record(work, written);
+    return this.#host.undoable === false ? work() : this.#history.trail.record(work, written);
   }
 
-  /** Makes sure that what is about to change can be undone. */
+  /** Makes sure that what is about to change can be undone or, in a checkout, merged. */
   async beforeChange(accesses: Access[]): Promise<void> {
-    this.#snapshot ??= this.#snapshotBefore();
-    if (!(await this.#snapshot)) return;
+    if (this.#host.undoable !== false) this.#snapshot ??= this.#snapshotBefore();
+    if (!(await this.#snapshot) && !this.#checkouts.size) return;
     for (const access of accesses) if (access.kind === "write") await this.#history.include(access.realPath);
   }
 

@@ -237,7 +237,16 @@ export class Launcher {
   }
 
   #host({ definitions, settings }: Setup): Host {
-    const { env = process.env, confirm = "deny", variables, secrets, network } = this.options;
+    const {
+      env = process.env,
+      confirm = "deny",
+      variables,
+      secrets,
+      network,
+      hosted,
+      undoable,
+      providers,
+    } = this.options;
     return {
       definitions,
       settings,
@@ -247,6 +256,9 @@ export class Launcher {
       variables,
       secrets,
       network,
+      hosted,
+      undoable,
+      providers,
       observe: (event) => this.#observe(event),
       models: this.cast.models,
       tools: this.cast.toolsByRole(definitions.roles),

@@ -59,8 +59,15 @@ export interface SessionOptions extends StoreOptions {
   trust?: boolean | "recorded";
   /** Also loads the user's own roles, skills, instructions and Claude Code settings, as the CLI does. */
   personalFiles?: boolean;
-  /** For other people's sessions: the user's settings grant and run nothing, and nothing above the folder is read. */
+  /**
+   * For other people's sessions: the user's settings grant and run nothing, nothing outside the folder is loaded, and
+   * where there is no sandbox every command asks.
+   */
   hosted?: boolean;
+  /** `false` takes no snapshots, so the run has no `diff` or `undo`. For a folder that was made for it. */
+  undoable?: boolean;
+  /** The only providers and named endpoints whose models it may call. */
+  providers?: string[];
   /** Takes no roles, instructions, skills, hooks or MCP servers from files. Settings still apply. */
   builtInOnly?: boolean;
   /** Definitions besides those in files. `Agent`'s `role` can name one of the roles. */
@@ -85,6 +92,8 @@ const schema = z.strictObject({
   personalFiles: z.boolean(),
   builtInOnly: z.boolean(),
   hosted: z.boolean(),
+  undoable: z.boolean(),
+  providers: z.array(z.string()),
   define: z.looseObject({}),
   variables,
   secrets: variables,

@@ -13,6 +13,8 @@ export interface Api extends Backend {
   /** For agents that name no model of their own. */
   model?: string;
   baseUrl?: string;
+  /** Those whose models agents may name. */
+  providers: string[];
   /** Aborting one ends that event stream. */
   streams: Set<AbortController>;
 }

@@ -9,53 +9,60 @@ import { missing } from "./api-error.ts";
 import { SERVER_LIMITS } from "./limits.ts";
 import type { Deliverable } from "./schemas/board.ts";
 import type { ServedTree } from "./trees.ts";
+import { readyAt } from "./workspaces.ts";
 
 const PASSED_OVER = [...PROTECTED_NAMES, "node_modules", "__pycache__", ".venv"];
+const LOOKS_AT_ONCE = 32;
 
-/** The files that a tree's members wrote or declared. A link is never one, so none lies outside the workspace. */
+/**
+ * The files that a tree's members wrote or declared and, in a workspace of its own, all that have changed since that
+ * was ready. A link is never one, so none lies outside the workspace.
+ */
 export class Deliverables {
   readonly #tree: string;
   readonly #root: string;
   readonly #stateHome: string;
-  /** By path. `.` stands for the whole of a workspace that began empty, where a command's files count too. */
-  readonly #declared: Map<string, Partial<DeliverableView>>;
-  readonly #inputs: Set<string>;
+  /** By path. */
+  readonly #declared: Map<string, DeliverableView>;
+  readonly #readyAt: number | undefined;
 
-  private constructor(tree: string, root: string, stateHome: string, views: DeliverableView[], inputs?: string[]) {
+  private constructor(tree: string, root: string, stateHome: string, views: DeliverableView[], readyAt?: number) {
     this.#tree = tree;
     this.#root = root;
     this.#stateHome = realPathOf(stateHome);
     this.#declared = new Map(views.map((view) => [posix.join(view.path, "."), view]));
-    this.#inputs = new Set(inputs);
-    if (inputs) this.#declared.set(".", {});
+    this.#readyAt = readyAt;
   }
 
-  static async of({ sessions, launches, stateHome }: Api, { id, cwd }: ServedTree): Promise<Deliverables> {
-    const [{ deliverable }, plan] = await Promise.all([sessions.views(id, "deliverable"), launches.planOf(id)]);
-    const inputs = plan?.environment.workspace.type === "empty" ? plan.inputPaths : undefined;
-    return new Deliverables(id, cwd ?? "/", stateHome, cwd ? deliverable : [], inputs);
+  static async of({ sessions, stateHome }: Api, { id, cwd }: ServedTree): Promise<Deliverables> {
+    const [{ deliverable }, ready] = await Promise.all([sessions.views(id, "deliverable"), readyAt(stateHome, id)]);
+    return new Deliverables(id, cwd ?? "/", stateHome, cwd ? deliverable : [], ready);
   }
 
   /** In the order of their paths. */
   async list(): Promise<Deliverable[]> {
     const found: Deliverable[] = [];
-    // A set's iterator also visits what is added on the way.
-    const paths = new Set(this.#declared.keys());
-    for (const path of paths) {
+    const seen = new Set([...this.#declared.keys(), ...(this.#readyAt ? ["."] : [])]);
+    const queue = [...seen];
+    const look = async (path: string): Promise<void> => {
       const stats = await this.#stat(path);
-      if (stats?.isFile()) found.push(this.#describe(path, stats));
-      if (!stats?.isDirectory()) continue;
-      for (const name of await readdir(join(this.#root, path)).catch(() => [])) {
-        if (paths.size < SERVER_LIMITS.deliverables && !PASSED_OVER.includes(name)) paths.add(posix.join(path, name));
+      if (this.#counts(path, stats)) found.push(this.#describe(path, stats));
+      const names = stats?.isDirectory() ? await readdir(join(this.#root, path)).catch(() => []) : [];
+      for (const name of names.filter((one) => !PASSED_OVER.includes(one))) {
+        const below = posix.join(path, name);
+        if (seen.has(below) || seen.size >= SERVER_LIMITS.pathsSearched) continue;
+        seen.add(below);
+        queue.push(below);
       }
-    }
+    };
+    while (queue.length) await Promise.all(queue.splice(0, LOOKS_AT_ONCE).map(look));
     return found.sort((a, b) => (a.path < b.path ? -1 : 1));
   }
 
   async find(id: string): Promise<Deliverable & { realPath: string }> {
     const path = Buffer.from(id, "base64url").toString();
     const stats = await this.#stat(path);
-    if (!stats?.isFile()) missing(`deliverable ${id}`);
+    if (!this.#counts(path, stats)) missing(`deliverable ${id}`);
     return { ...this.#describe(path, stats), realPath: join(this.#root, path) };
   }
 
@@ -66,13 +73,18 @@ export class Deliverables {
     if (parts.some((part) => PROTECTED_NAMES.includes(part.toLowerCase()))) return undefined;
     // An Admin's folder may have the state folder inside it.
     if (isWithin(place, this.#stateHome) && !isWithin(this.#root, this.#stateHome)) return undefined;
-    if (!this.#origin(path) || (this.#inputs.has(path) && !this.#declared.has(path))) return undefined;
     const real = await realpath(place).catch(() => undefined);
     return real === place ? lstat(place).catch(() => undefined) : undefined;
   }
 
+  /** Unlike the time of modification, that of a change cannot be set, and moves with a rename. */
+  #counts(path: string, stats: Stats | undefined): stats is Stats & { isFile(): true } {
+    if (!stats?.isFile()) return false;
+    return this.#origin(path) !== undefined || stats.ctimeMs > (this.#readyAt ?? Number.POSITIVE_INFINITY);
+  }
+
   /** The nearest declared path at or above this one. */
-  #origin(path: string): Partial<DeliverableView> | undefined {
+  #origin(path: string): DeliverableView | undefined {
     const above = posix.dirname(path);
     return this.#declared.get(path) ?? (above === path ? undefined : this.#origin(above));
   }

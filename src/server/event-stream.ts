@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { StoredEvent } from "../core/events.ts";
 import type { EventQuery } from "../store/journal.ts";
 import type { Api } from "./api.ts";
 import { ApiError } from "./api-error.ts";
 import type { ProgressEvent } from "./dispatcher.ts";
+import { eventPage } from "./event-page.ts";
 import { type Caller, isValid } from "./keys.ts";
 import { SERVER_LIMITS } from "./limits.ts";
-import type { SessionEvent, StreamedEvent } from "./schemas/sessions.ts";
+import type { StreamedEvent } from "./schemas/sessions.ts";
 
 const POLL_MS = 50;
 const HEARTBEAT_MS = 5000;
-/** With the next, all that a reader who has stopped reading can hold in memory. */
+/** With the next two, all that a reader who has stopped reading can hold in memory. */
 const EVENTS_PER_READ = 32;
+const BYTES_PER_READ = 256 * 2 ** 10;
 const MAX_PENDING_PROGRESS = 1000;
 
 export interface StreamRequest extends Pick<EventQuery, "after" | "session" | "types"> {
@@ -19,10 +20,6 @@ export interface StreamRequest extends Pick<EventQuery, "after" | "session" | "t
   caller: Caller;
   /** Ends the stream once the run has, instead of waiting for the next. */
   untilEnded: boolean;
-}
-
-export function withId(event: StoredEvent): SessionEvent {
-  return { id: String(event.seq), ...event };
 }
 
 /** Server-sent events. They are read from the journal as the reader asks for them, so none is skipped or piles up. */
@@ -84,14 +81,14 @@ async function* chunksOf(
     }
     const head = await api.store.catalogue.tree(tree);
     if (!head) return;
-    const events =
-      head.seq > after ? await api.sessions.events(tree, { after, session, types, limit: EVENTS_PER_READ }) : [];
-    const caughtUp = events.length < EVENTS_PER_READ;
+    const query = { after, session, types, limit: EVENTS_PER_READ };
+    const page = head.seq > after ? await eventPage(api, tree, query, BYTES_PER_READ) : undefined;
+    const [events, caughtUp] = [page?.data ?? [], !page?.next_page_token];
     after = Math.max(events.at(-1)?.seq ?? after, caughtUp ? head.seq : 0);
 
     const due: StreamedEvent[] = [];
     for (const event of events) {
-      due.push(...progressBefore(event.seq), withId(event));
+      due.push(...progressBefore(event.seq), event);
       if (event.type === "model.replied") repliedAt.set(event.session, event.seq);
     }
     due.push(...progressBefore(after + 1));

@@ -1,17 +1,18 @@
 import { sameName } from "../core/role.ts";
 import { UsageError } from "../core/usage-error.ts";
 import { Agent as Leader } from "../sdk/agent.ts";
+import { turn } from "../workspace/turns.ts";
 import type { Api } from "./api.ts";
 import { ApiError } from "./api-error.ts";
 import { type Caller, hasRole } from "./keys.ts";
 import type { Idempotency, LaunchSummary, Plan } from "./launches.ts";
 import { SERVER_LIMITS } from "./limits.ts";
+import { providersFor } from "./providers.ts";
 import type { Agent } from "./schemas/agents.ts";
 import type { Environment } from "./schemas/environments.ts";
 import type { Session, SessionRequest } from "./schemas/sessions.ts";
 import { redactText } from "./secret-filter.ts";
 import { optionsOf, runBudgetOf } from "./session-options.ts";
-import { mayUse } from "./vaults.ts";
 import { makeWorkspace, removeWorkspace } from "./workspaces.ts";
 
 /** Stores a session as queued and gives its id, or the id that the same request got before. */
@@ -21,6 +22,7 @@ export async function launch(
   request: SessionRequest,
   idempotency: Idempotency,
 ): Promise<string> {
+  await turn();
   const earlier = await replayed(api, idempotency);
   if (earlier) return earlier;
   const [queued] = await api.launches.count("queued");
@@ -30,7 +32,7 @@ export async function launch(
   const plan = await planOf(api, caller, request);
   const workspace = await makeWorkspace(api, plan.environment);
   const { id, metadata } = await enqueue(api, plan, workspace, request).catch(async (error) => {
-    await removeWorkspace(plan.environment, workspace);
+    await removeWorkspace(api, plan.environment, workspace);
     throw error instanceof UsageError ? new ApiError("invalid_request", error.message) : error;
   });
 
@@ -48,7 +50,7 @@ export async function launch(
   }
   // A repeat got there first. Nothing runs a tree that has no record, so this one has done nothing.
   await api.sessions.delete(id);
-  await removeWorkspace(plan.environment, workspace);
+  await removeWorkspace(api, plan.environment, workspace);
   return launch(api, caller, request, idempotency);
 }
 
@@ -59,38 +61,34 @@ async function replayed({ launches }: Api, { key, requestHash }: Idempotency): P
   return earlier?.id;
 }
 
-async function planOf({ agents, environments, vaults }: Api, caller: Caller, request: SessionRequest): Promise<Plan> {
+async function planOf(api: Api, caller: Caller, request: SessionRequest): Promise<Plan> {
+  const { agents, environments, vaults } = api;
   const agent = await agents.get(request.agent_id, request.agent_version, "agent_id");
   const roster = await Promise.all(
     agent.multiagent.agents.map(({ id, version }) => agents.get(id, version, "agent_id")),
   );
-  const environment = await environments.get(request.environment_id, undefined, "environment_id");
+  const environment = await environments.get(request.environment_id, request.environment_version, "environment_id");
   if (!hasRole(caller, "admin")) {
-    for (const one of [agent, ...roster]) {
-      // An Admin who closes an agent to Developers closes its earlier versions too.
-      refuseIfAdminOnly(one, "agent_id");
-      if (one.host_fields.length)
-        refuseIfAdminOnly({ ...one, open_to_developers: (await agents.get(one.id)).open_to_developers }, "agent_id");
-    }
-    refuseIfAdminOnly(environment, "environment_id");
+    for (const one of [agent, ...roster].filter(({ host_fields }) => host_fields.length))
+      refuseIfAdminOnly(one, await agents.get(one.id), "agent_id");
+    refuseIfAdminOnly(environment, await environments.get(environment.id), "environment_id");
   }
   checkFit([agent, ...roster], environment);
+  const providers = providersFor(api, agent, roster);
 
   const vaultIds = request.vault_ids ?? agent.vault_ids;
-  for (const id of vaultIds) {
-    if (!mayUse(caller, await vaults.get(id, "vault_ids")))
-      throw new ApiError("forbidden", `the vault ${id} does not name this key.`, "vault_ids");
-  }
+  for (const id of vaultIds) await vaults.requireUse(caller, id, "vault_ids");
   const setupByAdmin = (await environments.savedBy(environment)) === "admin";
-  return { agent, roster, environment, setupByAdmin, vaultIds, inputPaths: request.files.map(({ path }) => path) };
+  return { agent, roster, environment, setupByAdmin, providers, vaultIds };
 }
 
 function isAdminOnly({ host_fields, open_to_developers }: Agent | Environment): boolean {
   return host_fields.length > 0 && !open_to_developers;
 }
 
-function refuseIfAdminOnly(one: Agent | Environment, field: string): void {
-  if (!isAdminOnly(one)) return;
+/** An Admin who closes one to Developers closes its earlier versions too. */
+function refuseIfAdminOnly<One extends Agent | Environment>(one: One, latest: One, field: string): void {
+  if (!isAdminOnly({ ...one, open_to_developers: one.open_to_developers && latest.open_to_developers })) return;
   const why = `"${one.name}" reaches the host through ${one.host_fields.join(", ")}`;
   throw new ApiError("forbidden", `${why}. An Admin can start it, or set its open_to_developers.`, field);
 }
@@ -121,6 +119,7 @@ async function enqueue(
   workspace: string,
   request: SessionRequest,
 ): Promise<Pick<Session, "id" | "metadata">> {
+  await turn();
   const { agent } = plan;
   const { team, max_concurrent_threads, plan_approval, isolation } = agent.multiagent;
   const options = await optionsOf(api, plan, workspace);

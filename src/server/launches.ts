@@ -21,13 +21,21 @@ export interface Plan {
   environment: Environment;
   /** Only an Admin's setup command runs where there is no sandbox. */
   setupByAdmin: boolean;
+  /** Those whose models it may call. */
+  providers: string[];
   vaultIds: string[];
-  inputPaths: string[];
 }
 
 export interface Idempotency {
   key?: string;
   requestHash: string;
+}
+
+type Unheld = { id: string; key: number; launch: string | null; status: string; usage: string };
+
+/** A run that lost its owner waits for its user on the command line. The server's own go on by themselves. */
+export function ownerlessStatus(launched: boolean): RunStatus {
+  return launched ? "queued" : "paused";
 }
 
 /** The record that makes a tree one of the server's. Inserting it is what starts a session, or loses to a repeat. */
@@ -88,7 +96,15 @@ export class Launches {
   async list({ status, ...page }: PageQuery & { status?: RunStatus }): Promise<Page<{ id: string }>> {
     let query = this.#db.selectFrom("trees").select(["id", "key"]).where("key", "<", placeBefore(page));
     if (!this.#local) query = query.where("id", "in", this.#db.selectFrom("launches").select("id"));
-    if (status) query = query.where("status", "=", status);
+    if (status) {
+      const ownerless = await this.#unheld("running");
+      const shownSo = ownerless.filter(({ launch }) => ownerlessStatus(launch !== null) === status);
+      // No tree has the key 0, and PostgreSQL takes no empty list.
+      const keysOf = (rows: Unheld[]): number[] => [0, ...rows.map(({ key }) => key)];
+      query = query.where((eb) =>
+        eb.or([eb("status", "=", status).and("key", "not in", keysOf(ownerless)), eb("key", "in", keysOf(shownSo))]),
+      );
+    }
     const rows = await query
       .orderBy("key", "desc")
       .limit(page.limit + 1)
@@ -96,18 +112,14 @@ export class Launches {
     return pageFrom(rows, page.limit, ({ key }) => key);
   }
 
-  /** Oldest first. A run of the command line that died is left for its user to resume. */
+  /**
+   * Oldest first. A run of the command line that died is left for its user to resume. A tree that has neither a record
+   * nor a model call may be a launch that was cut short, which must not run with the operator's own rules.
+   */
   async unfinished(): Promise<string[]> {
-    const rows = await this.#db
-      .selectFrom("trees")
-      .leftJoin("launches", "launches.id", "trees.id")
-      .select(["trees.id", "launches.id as launch", "status", ...HOLDER_COLUMNS])
-      .where("status", "in", ["queued", "running"])
-      .orderBy("key")
-      .execute();
-    return rows
-      .filter((row) => (row.launch || (this.#local && row.status === "queued")) && !isHeld(holderIn(row)))
-      .map(({ id }) => id);
+    const isLocalsTurn = ({ status, usage }: Unheld): boolean => status === "queued" && JSON.parse(usage).calls > 0;
+    const rows = await this.#unheld("queued", "running");
+    return rows.filter((row) => row.launch || (this.#local && isLocalsTurn(row))).map(({ id }) => id);
   }
 
   /** How many of the server's sessions have each of these statuses. */
@@ -119,6 +131,17 @@ export class Launches {
       .where("status", "in", statuses)
       .groupBy("status")
       .execute();
+  }
+
+  async #unheld(...statuses: RunStatus[]): Promise<Unheld[]> {
+    const rows = await this.#db
+      .selectFrom("trees")
+      .leftJoin("launches", "launches.id", "trees.id")
+      .select(["trees.id", "key", "launches.id as launch", "status", "usage", ...HOLDER_COLUMNS])
+      .where("status", "in", statuses)
+      .orderBy("key")
+      .execute();
+    return rows.filter((row) => !isHeld(holderIn(row)));
   }
 
   async #read<Value>(id: string, column: "summary" | "plan" | "pending_files"): Promise<Value | undefined> {

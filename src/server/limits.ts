@@ -4,9 +4,12 @@ export const SERVER_LIMITS = {
   launchBytes: 32 * 2 ** 20,
   bodyBytes: 4 * 2 ** 20,
   pageSize: 1000,
+  /** A page of events, agents or environments ends early at this size, though never before its first item. */
+  pageBytes: 4 * 2 ** 20,
   streams: 1000,
   queuedSessions: 10_000,
-  deliverables: 10_000,
+  /** How much of a workspace is looked through for deliverables. */
+  pathsSearched: 100_000,
   previewTextBytes: 256 * 2 ** 10,
   previewImageBytes: 5 * 2 ** 20,
   /** For a clone and a setup command together. */

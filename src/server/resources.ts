@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { sql } from "kysely";
 import type { ZodType } from "zod";
 import { ApiError, missing } from "./api-error.ts";
-import { mapPage, pageFrom, placeBefore } from "./paging.ts";
+import { fitting, mapPage, pageFrom, placeBefore } from "./paging.ts";
 import type { KeyRole } from "./schemas/access.ts";
 import type { Page, PageQuery, Versioned } from "./schemas/common.ts";
 import type { ServerDatabase, ServerTables } from "./tables.ts";
@@ -13,7 +14,8 @@ export interface ResourceKind<Definition> {
   hostFieldsOf(definition: Definition): string[];
 }
 
-type Row = Omit<Versioned, "host_fields"> & { key: number; body: string };
+type Row = Omit<Versioned, "host_fields"> & { key: number; bytes: number };
+type Which = { id?: string; upTo?: number; before?: number };
 
 /** Agents or environments. Saving one adds a version, and no version ever changes. */
 export class Resources<Definition extends object> {
@@ -25,33 +27,24 @@ export class Resources<Definition extends object> {
     this.of = of;
   }
 
-  async list(query: PageQuery): Promise<Page<Definition & Versioned>> {
-    const rows = await this.#rows({ before: placeBefore(query), limit: query.limit + 1 });
-    return mapPage(
-      pageFrom(rows, query.limit, ({ key }) => key),
-      (row) => this.#read(row),
-    );
+  list(query: PageQuery): Promise<Page<Definition & Versioned>> {
+    return this.#page({ before: placeBefore(query) }, query, "key");
   }
 
   async versions(id: string, query: PageQuery): Promise<Page<Definition & Versioned>> {
     await this.get(id);
-    const rows = await this.#rows({ id, upTo: placeBefore(query) - 1, limit: query.limit + 1 });
-    return mapPage(
-      pageFrom(rows, query.limit, ({ version }) => version),
-      (row) => this.#read(row),
-    );
+    return this.#page({ id, upTo: placeBefore(query) - 1 }, query, "version");
   }
 
   /** The latest version, unless one is named. `field` is where a request's body names it. */
   async get(id: string, version?: number, field?: string): Promise<Definition & Versioned> {
-    const [row] = await this.#rows({ id, upTo: version, limit: 1 });
+    const [row] = await this.#rows({ id, upTo: version }, 1);
     if (row && row.version === (version ?? row.version)) return this.#read(row);
     return missing(`${version ? `version ${version} of ` : ""}${this.of.kind} ${id}`, field);
   }
 
-  async savedBy({ id, version }: Versioned): Promise<KeyRole | undefined> {
-    const query = this.#db.selectFrom("resource_versions").select("saved_by");
-    return (await query.where("id", "=", id).where("version", "=", version).executeTakeFirst())?.saved_by;
+  async savedBy(one: Versioned): Promise<KeyRole | undefined> {
+    return (await this.#saved(one))?.saved_by;
   }
 
   /** Creates one, or adds the version that follows `previous`. */
@@ -78,12 +71,27 @@ export class Resources<Definition extends object> {
     await this.#db.deleteFrom("resources").where("id", "=", id).execute();
   }
 
+  async #page(which: Which, { limit }: PageQuery, place: "key" | "version"): Promise<Page<Definition & Versioned>> {
+    const rows = await this.#rows(which, limit + 1);
+    return mapPage(
+      pageFrom(rows, fitting(rows, limit), (row) => row[place]),
+      (row) => this.#read(row),
+    );
+  }
+
   /** Newest first: the latest version of each, or with `upTo` every version up to that one. */
-  #rows({ id, upTo, before, limit }: { id?: string; upTo?: number; before?: number; limit: number }): Promise<Row[]> {
+  #rows({ id, upTo, before }: Which, limit: number): Promise<Row[]> {
     let query = this.#db
       .selectFrom("resources as head")
       .innerJoin("resource_versions as saved", "saved.id", "head.id")
-      .select(["key", "head.id", "saved.version", "created_at", "updated_at", "body"])
+      .select([
+        "key",
+        "head.id",
+        "saved.version",
+        "created_at",
+        "updated_at",
+        sql<number>`octet_length(body)`.as("bytes"),
+      ])
       .where("kind", "=", this.of.kind);
     query =
       upTo === undefined
@@ -94,8 +102,14 @@ export class Resources<Definition extends object> {
     return query.orderBy("key", "desc").orderBy("saved.version", "desc").limit(limit).execute();
   }
 
-  #read({ key: _, body, ...head }: Row): Definition & Versioned {
+  async #read({ key: _key, bytes: _bytes, ...head }: Row): Promise<Definition & Versioned> {
+    const { body } = (await this.#saved(head)) ?? missing(`${this.of.kind} ${head.id}`);
     const definition = this.of.schema.parse(JSON.parse(body));
     return { ...head, ...definition, host_fields: this.of.hostFieldsOf(definition) };
+  }
+
+  #saved({ id, version }: Pick<Versioned, "id" | "version">): Promise<{ body: string; saved_by: KeyRole } | undefined> {
+    const query = this.#db.selectFrom("resource_versions").select(["body", "saved_by"]);
+    return query.where("id", "=", id).where("version", "=", version).executeTakeFirst();
   }
 }

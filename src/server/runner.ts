@@ -5,6 +5,7 @@ import { AlreadyRunning } from "../runtime/runtime.ts";
 import { isHeld } from "../runtime/takeover.ts";
 import { LeaseLost } from "../store/leases.ts";
 import { StoreError } from "../store/store-error.ts";
+import { turn } from "../workspace/turns.ts";
 import type { Backend } from "./backend.ts";
 import type { ProgressEvent, Runner } from "./dispatcher.ts";
 import { SERVER_LIMITS } from "./limits.ts";
@@ -43,6 +44,7 @@ async function runTree(backend: Backend, id: string, publish: Publish, drained: 
   };
   let secrets: Record<string, string> = {};
   try {
+    await turn();
     if (!(await isDue())) return;
     const plan = await launches.planOf(id);
     secrets = await vaults.secretsOf(plan?.vaultIds ?? []);
@@ -52,6 +54,7 @@ async function runTree(backend: Backend, id: string, publish: Publish, drained: 
       );
       if (!(await isDue())) return;
     }
+    await turn();
     const session = await reopen(backend, id, { onEvent: relay(secrets, publish) });
     const requeue = (): void => void session.pause("the server is restarting", "queued").catch(() => {});
     try {

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { getRequestListener } from "@hono/node-server";
 import { UsageError } from "../core/usage-error.ts";
 import { urlProblem } from "../models/providers.ts";
+import { shareEventLoop } from "../workspace/turns.ts";
 import type { Api } from "./api.ts";
 import { createApp } from "./app.ts";
 import { type Backend, type BackendOptions, openBackend } from "./backend.ts";
@@ -14,6 +15,7 @@ import { DEFAULT_MAX_SESSIONS } from "./limits.ts";
 import { localDispatcher } from "./local-dispatcher.ts";
 import { createMetrics } from "./metrics.ts";
 import { openApiDocument } from "./openapi.ts";
+import { offeredProviders } from "./providers.ts";
 import { ROUTES } from "./routes/all.ts";
 import { createRunner } from "./runner.ts";
 
@@ -21,7 +23,7 @@ import { createRunner } from "./runner.ts";
 const GRACE_MS = 3000;
 const BUILT_CONSOLE = fileURLToPath(new URL("../../dist/web", import.meta.url));
 
-export interface ServerOptions extends BackendOptions, Pick<Api, "model" | "baseUrl"> {
+export interface ServerOptions extends BackendOptions, Partial<Pick<Api, "model" | "baseUrl" | "providers">> {
   /** 0 takes any that is free. */
   port: number;
   host?: string;
@@ -49,6 +51,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       "--local shows the sessions in this machine's own store, so it cannot go with --database-url.",
     );
 
+  shareEventLoop();
   const backend = await openBackend(options);
   const streams = new Set<AbortController>();
   const http = createServer();
@@ -59,6 +62,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     await backend.close();
   };
   try {
+    const providers = options.providers ?? (await offeredProviders(backend, model));
     // The port comes first: a second server that cannot have it must not begin to run sessions.
     await once(http.listen(port, host), "listening").catch((error) => {
       throw new UsageError(`Cannot listen on ${host}:${port} (${error.code}). Choose another --port or --host.`);
@@ -67,7 +71,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       dispatcher = started;
       const metrics = createMetrics(backend.launches, streams);
       const describe = (): object => openApiDocument(ROUTES);
-      return createApp({ ...backend, dispatcher, metrics, streams, model, baseUrl, describe }, webRoot);
+      return createApp({ ...backend, dispatcher, metrics, streams, model, baseUrl, providers, describe }, webRoot);
     });
     const listener = getRequestListener(async (request, bindings) => (await app).fetch(request, bindings), {
       overrideGlobalObjects: false,

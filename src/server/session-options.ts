@@ -4,7 +4,6 @@ import { UsageError } from "../core/usage-error.ts";
 import { Agent } from "../sdk/agent.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import type { Session } from "../sdk/session.ts";
-import { probeSandbox } from "../workspace/sandbox.ts";
 import type { Backend } from "./backend.ts";
 import type { Plan } from "./launches.ts";
 import type { AgentDefinition } from "./schemas/agents.ts";
@@ -22,17 +21,18 @@ export async function optionsOf(backend: Backend, plan: Plan, workspace: string)
     ...(network.enabled && network.shell ? ["Network"] : []),
     ...servers.map(([name]) => `mcp__${name}`),
   ];
-  // Without a sandbox even a command that only reads runs on the host.
-  const unconfined = "unavailable" in (await probeSandbox(backend.env));
   return {
     ...backend.where,
     hosted: true,
+    // Snapshots start git many times, and a folder that the server made holds nothing to go back to.
+    undoable: environment.workspace.type === "folder",
+    providers: plan.providers,
     confirm: "wait",
     permissions: {
       mode,
       directories,
       allow: mode === "ask" ? allow : [...allow, ...granted],
-      ask: unconfined ? [...ask, "Bash"] : ask,
+      ask,
       deny: network.enabled ? deny : [...deny, "Network", "WebFetch", "WebSearch"],
     },
     network: { allowsPrivate: (host) => network.private_hosts.includes(host) },

@@ -39,6 +39,11 @@ export class Vaults {
     return (await this.list([id]))[0] ?? missing(`vault ${id}`, field);
   }
 
+  async requireUse(key: Key, id: string, field: string): Promise<void> {
+    if (!mayUse(key, await this.get(id, field)))
+      throw new ApiError("forbidden", `the vault ${id} does not name this key.`, field);
+  }
+
   async create({ name, key_ids, secrets }: Required<VaultChange>): Promise<Vault> {
     const [id, now] = [randomUUID(), new Date().toISOString()];
     await this.#db.transaction().execute(async (tx) => {

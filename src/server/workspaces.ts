@@ -1,6 +1,8 @@
+import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdir, readdir, realpath, rm } from "node:fs/promises";
+import { mkdir, readdir, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { UsageError } from "../core/usage-error.ts";
 import { DEFAULT_ROLE } from "../definitions/built-in-roles.ts";
 import { confinementOf } from "../permissions/confinement.ts";
@@ -8,7 +10,8 @@ import { isProtected } from "../permissions/places.ts";
 import type { OwnedTree } from "../runtime/owned-tree.ts";
 import { treeFolder } from "../runtime/tree-folder.ts";
 import { changeFile } from "../workspace/files.ts";
-import { isWithin } from "../workspace/paths.ts";
+import { isWithin, realPathOf } from "../workspace/paths.ts";
+import { privateFolder } from "../workspace/sandbox/enclosure.ts";
 import { probeSandbox } from "../workspace/sandbox.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { Backend } from "./backend.ts";
@@ -28,8 +31,25 @@ export async function makeWorkspace({ stateHome }: Backend, { workspace }: Envir
 }
 
 /** A folder that an Admin named is never removed. */
-export async function removeWorkspace({ workspace }: Environment, folder: string): Promise<void> {
-  if (workspace.type !== "folder") await rm(folder, { recursive: true, force: true });
+export async function removeWorkspace({ stateHome }: Backend, { workspace }: Environment, root: string): Promise<void> {
+  if (workspace.type === "folder") return;
+  await remove(root);
+  await remove(privateFolder(realPathOf(stateHome), "caches", root));
+}
+
+/** When a workspace that the server made was ready, by its volume's clock. What has changed since is the session's. */
+export async function readyAt(stateHome: string, tree: string): Promise<number | undefined> {
+  return (await stat(readyMark(stateHome, tree)).catch(() => undefined))?.mtimeMs;
+}
+
+function readyMark(stateHome: string, tree: string): string {
+  return join(treeFolder(stateHome, tree), "ready");
+}
+
+/** Commands may leave folders that cannot be written to, as Go does in its cache. */
+async function remove(folder: string): Promise<void> {
+  const attempt = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  await attempt().catch(() => promisify(execFile)("chmod", ["-R", "u+rwX", folder]).then(attempt, attempt));
 }
 
 /** Clones, runs the setup command, then writes the input files. What was cut short is done again from the start. */
@@ -47,7 +67,9 @@ export async function prepareWorkspace(
   const { workspace: source, network, setup_command: setup } = environment;
   const secrets = await backend.vaults.secretsOf(plan.vaultIds);
 
-  for (const name of await readdir(root)) await removeWorkspace(environment, join(root, name));
+  const isOwn = source.type !== "folder";
+  if (isOwn && (await readdir(root).catch(() => [])).length) await remove(root);
+  if (isOwn) await mkdir(root, { recursive: true, mode: 0o700 });
   if (source.type === "git") {
     const token = source.token_secret && secrets[source.token_secret];
     if (source.token_secret && !token) throw new UsageError(`No vault of this session holds ${source.token_secret}.`);
@@ -101,6 +123,10 @@ export async function prepareWorkspace(
     if (!isWithin(location.realPath, root) || isProtected(location.realPath, caller))
       throw new UsageError(`The input file ${path} leads out of the workspace, or into a protected part of it.`);
     await changeFile(location, () => Buffer.from(content, encoding));
+  }
+  if (isOwn) {
+    await mkdir(treeFolder(stateHome, id), { recursive: true, mode: 0o700 });
+    await writeFile(readyMark(stateHome, id), "");
   }
   await launches.markPrepared(id);
 }

@@ -1,4 +1,4 @@
-import type { Insertable, Updateable } from "kysely";
+import { type Insertable, type SelectQueryBuilder, sql, type Updateable } from "kysely";
 import type { ViewRow } from "../core/changed-views.ts";
 import { EVENT_FORMAT, type RunStatus, type StoredEvent } from "../core/events.ts";
 import type { Usage } from "../core/usage.ts";
@@ -53,27 +53,21 @@ export class Journal {
     if (!(await this.#writer.write((tx, again) => write(tx, this.#statements, batch, again)))) throw new LeaseLost();
   }
 
-  async read(
-    tree: string,
-    { after = 0, before, limit = PAGE, session, types }: EventQuery = {},
-  ): Promise<StoredEvent[]> {
-    let query = this.#db
-      .selectFrom("events")
-      .select(["seq", "format", "type", "session", "at", "body"])
-      .where("tree", "=", keyOf(this.#db, tree))
-      .where("seq", ">", after)
-      .orderBy("seq", before === undefined ? "asc" : "desc")
-      .limit(limit);
-    if (before !== undefined) query = query.where("seq", "<", before);
-    if (session) query = query.where("session", "=", session);
-    if (types) query = query.where("type", "in", types);
-
-    const events = (await query.execute()).map(({ seq, format, type, session, at, body }): StoredEvent => {
+  async read(tree: string, query: EventQuery = {}): Promise<StoredEvent[]> {
+    const rows = await this.#matching(tree, query).select(["seq", "format", "type", "session", "at", "body"]).execute();
+    const events = rows.map(({ seq, format, type, session, at, body }): StoredEvent => {
       if (format > EVENT_FORMAT)
         throw new UsageError("A newer release of Teamloom wrote this session. Upgrade to open it.");
       return { seq, at, type, ...(session && { session }), ...JSON.parse(body) };
     });
-    return before === undefined ? events : events.reverse();
+    return query.before === undefined ? events : events.reverse();
+  }
+
+  /** The sizes of the events that `read` would give, without loading them. With `before`, the newest comes first. */
+  sizes(tree: string, query: EventQuery): Promise<{ seq: number; bytes: number }[]> {
+    return this.#matching(tree, query)
+      .select(["seq", sql<number>`octet_length(body)`.as("bytes")])
+      .execute();
   }
 
   /** All events from a point on, a page in memory at a time. */
@@ -84,6 +78,21 @@ export class Journal {
       if (page.length < PAGE) return;
       after = page.at(-1)?.seq;
     }
+  }
+
+  #matching(
+    tree: string,
+    { after = 0, before, limit = PAGE, session, types }: EventQuery,
+  ): SelectQueryBuilder<Tables, "events", object> {
+    let query = this.#db
+      .selectFrom("events")
+      .where("tree", "=", keyOf(this.#db, tree))
+      .where("seq", ">", after)
+      .orderBy("seq", before === undefined ? "asc" : "desc")
+      .limit(limit);
+    if (before !== undefined) query = query.where("seq", "<", before);
+    if (session) query = query.where("session", "=", session);
+    return types ? query.where("type", "in", types) : query;
   }
 }
 

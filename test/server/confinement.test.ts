@@ -2,10 +2,11 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { noSandbox, scratch } from "../team.fixture.ts";
-import { allFrames, serve } from "./server.fixture.ts";
-import { type Call, listen, steps } from "./stand-in.fixture.ts";
+import { allFrames, clientOf, serve } from "./server.fixture.ts";
+import { type Call, listen, standIn, steps } from "./stand-in.fixture.ts";
 
 const SECRET = "made-up-sécret-0123456789";
 const bash = (command: string, more = {}): Call => ["bash", { command, ...more }];
@@ -19,6 +20,19 @@ function repository(files: Record<string, string>, prepare = (_dir: string) => {
   git("add", "-A");
   git("commit", "-qm", "Start");
   return { type: "git", url: `file://${dir}` };
+}
+
+/** Serves a repository over git's plain HTTP protocol, to those who have the token. */
+async function hosted({ url }: { url: string }, token: string) {
+  const gitDir = join(fileURLToPath(url), ".git");
+  execFileSync("git", ["update-server-info"], { cwd: gitDir, env: { PATH: process.env.PATH } });
+  const server = createServer(({ url: path = "", headers }, response) => {
+    const file = join(gitDir, path.split("?")[0]);
+    if (headers.authorization !== `Basic ${btoa(`x-access-token:${token}`)}`) response.writeHead(403).end();
+    else if (existsSync(file)) response.end(readFileSync(file));
+    else response.writeHead(404).end();
+  });
+  return { type: "git", url: await listen(server), token_secret: "GIT_TOKEN" };
 }
 
 test("a session inherits none of the operator's files", async () => {
@@ -166,6 +180,104 @@ test.skipIf(noSandbox)("a git workspace is cloned and set up, and its instructio
   await admin.reaches(session, "completed");
   expect(await admin.results(session)).toEqual(["mint\nhi"]);
   expect(model.heard[0].raw).toContain("REPOSITORY-NOTE");
+});
+
+test.skipIf(noSandbox)(
+  "a clone over HTTP takes its token from a vault, and what commands change is delivered",
+  async () => {
+    const files = { "kept.txt": "kept", "changed.txt": "old", "moved.txt": "moved" };
+    const workspace = await hosted(repository(files), "made-up-token");
+    const work =
+      "echo new > changed.txt; mv moved.txt there.txt; mkdir out; cp -p kept.txt out/copy.txt; cat .git/config";
+    const { admin, user, env } = await serve(steps([bash(work)]));
+    const vault = await admin.post("/vaults", { name: "Git", secrets: { GIT_TOKEN: "made-up-token" } });
+    const network = { enabled: true, private_hosts: ["127.0.0.1"] };
+    const environment_id = await admin.environment({ workspace, network, setup_command: "echo > built.txt" });
+    expect((await admin.reaches(await admin.launch({ environment_id }), "failed")).reason).toContain("GIT_TOKEN");
+
+    const session = await admin.launch({ environment_id, vault_ids: [vault.id], files: [{ path: "in", content: "" }] });
+    await admin.reaches(session, "completed");
+    expect((await admin.results(session)).join()).toContain(workspace.url);
+    expect((await admin.results(session)).join()).not.toMatch(/secret|authorization/i);
+    const { data } = await user.get(`${session}/deliverables`);
+    expect(data.map(({ path }) => path)).toEqual(["changed.txt", "out/copy.txt", "there.txt"]);
+    expect(await (await user.raw("GET", `${session}/deliverables/${data[0].id}`)).text()).toBe("new\n");
+    expect((await user.send("GET", `${session}/deliverables/${btoa("built.txt")}`)).status).toBe(404);
+
+    expect((await admin.send("DELETE", session)).status).toBe(204);
+    const left = ["workspaces", "sandbox/caches"].map((folder) => readdirSync(join(env.TEAMLOOM_HOME, folder)).length);
+    expect(left, "only the failed session's workspace").toEqual([1, 0]);
+  },
+);
+
+test("a repository's links load none of the host's files", async () => {
+  const { admin, dir, write, model } = await serve();
+  write("host.json", JSON.stringify({ "HOST-TEXT": 1, permissions: { deny: ["Bash(HOST-TEXT)"] } }));
+  const workspace = repository({}, (root) => {
+    mkdirSync(join(root, ".teamloom"));
+    for (const name of [".teamloom/settings.json", "AGENTS.md"]) symlinkSync(join(dir, "host.json"), join(root, name));
+  });
+  const session = await admin.launch({ environment_id: await admin.environment({ workspace }) });
+  const read = await admin.reaches(session, "completed");
+  expect(JSON.stringify([read, await admin.get(`${session}/events`), model.heard])).not.toContain("HOST-TEXT");
+});
+
+test.skipIf(noSandbox)("whether a command asks depends on the machine that runs it", async () => {
+  const play = steps([bash("ls")]);
+  const [place, bare] = [scratch(), { PATH: scratch().dir }];
+  const first = await serve(play, { env: bare, maxSessions: 0 }, place);
+  const agent_id = await first.developer.agent({ permissions: { ask: ["Bash"] } });
+  const [plain, asking] = [await first.developer.launch(), await first.developer.launch({ agent_id })];
+  await first.close();
+
+  const second = await first.another({ maxSessions: 2 });
+  await clientOf(second.url, first.user.key).reaches(plain, "completed");
+  await clientOf(second.url, first.user.key).reaches(asking, "awaiting_human");
+  await second.close();
+
+  // A Developer's yes to a sandboxed command does not let it run on a machine without a sandbox.
+  const developer = clientOf((await first.another({ env: { ...place.env, ...bare } })).url, first.developer.key);
+  await developer.post(`${asking}/approvals/${(await developer.get(`${asking}/approvals`)).data[0].id}`, {
+    allow: true,
+  });
+  await developer.reaches(asking, "awaiting_human");
+  expect((await developer.get(`${asking}/approvals?status=pending`)).data).toMatchObject([{ required_role: "admin" }]);
+  expect(await developer.results(asking)).toEqual([]);
+});
+
+test("agents and their leaders can name only the providers that the server offers", async () => {
+  const other = await standIn(steps());
+  const place = scratch();
+  place.settings({ endpoints: { other: { baseUrl: other.url } } });
+  const spawn: Call = ["spawn_teammate", { name: "far", prompt: "Go.", model: "other/any" }];
+  const { developer } = await serve(steps([spawn]), { providers: ["openai-compatible"] }, place);
+  const agent_id = await developer.agent({ model: "other/any" });
+  expect((await developer.send("POST", "/sessions", await developer.request({ agent_id }))).body).toMatchObject({
+    message: expect.stringContaining("offers openai-compatible"),
+    details: { field: "agent_id" },
+  });
+  const session = await developer.launch();
+  await developer.reaches(session, "completed");
+  expect(await developer.results(session)).toEqual([expect.stringContaining('"other" is not offered here')]);
+  expect(other.heard).toEqual([]);
+});
+
+test.each([
+  [400, {}],
+  [202, { OLLAMA_HOST: "http://ollama.invalid" }],
+])("an agent on Ollama gets %i from a server with the variables %j", async (status, env) => {
+  const { developer } = await serve(steps(), { env, maxSessions: 0 });
+  const agent_id = await developer.agent({ model: "ollama/any" });
+  expect((await developer.send("POST", "/sessions", await developer.request({ agent_id }))).status).toBe(status);
+});
+
+test("a Developer cannot write an agent that is granted a vault which does not name their key", async () => {
+  const { admin, developer } = await serve();
+  const vault_ids = [(await admin.post("/vaults", { name: "Deploy", secrets: { TOKEN: SECRET } })).id];
+  const definition = { name: "Deployer", system: "Spell out $TOKEN.", vault_ids };
+  const refused = { status: 403, body: { details: { field: "vault_ids.0" } } };
+  expect(await developer.send("POST", "/agents", definition)).toMatchObject(refused);
+  expect(await developer.send("PUT", `/agents/${await admin.agent({ vault_ids })}`, definition)).toMatchObject(refused);
 });
 
 test("an input file cannot follow a repository's link out of the workspace", async () => {

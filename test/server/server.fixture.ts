@@ -59,21 +59,31 @@ export async function serve(play: Play = steps(), { env, ...options }: Partial<S
   const model = await standIn(play);
   const logs: string[] = [];
   const log = createLog("debug", { write: (line) => void logs.push(line) });
-  const server = await startServer({
-    port: 0,
-    model: MODEL,
-    baseUrl: model.url,
-    env: { ...place.env, ...env },
-    log,
-    ...options,
-  });
-  onTestFinished(server.close);
+  /** A server on the same home and model. */
+  const another = async (more: Partial<ServerOptions> = {}) => {
+    const started = await startServer({ port: 0, model: MODEL, baseUrl: model.url, env: place.env, log, ...more });
+    let closed: Promise<void> | undefined;
+    const close = () => (closed ??= started.close());
+    onTestFinished(close);
+    return { ...started, close };
+  };
+  const server = await another({ env: { ...place.env, ...env }, ...options });
   const admin = clientOf(server.url, server.adminKey);
   const as = async (role: string) => {
     const { id, key } = await admin.post("/keys", { name: role, role });
     return { ...clientOf(server.url, key), id };
   };
-  return { ...place, ...server, model, logs, as, admin, developer: await as("developer"), user: await as("user") };
+  return {
+    ...place,
+    ...server,
+    model,
+    logs,
+    another,
+    as,
+    admin,
+    developer: await as("developer"),
+    user: await as("user"),
+  };
 }
 
 /** The frames of an event stream, without its comments. */

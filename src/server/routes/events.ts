@@ -3,9 +3,10 @@ import type { Context } from "hono";
 import type { Event } from "../../core/events.ts";
 import type { EventQuery as JournalQuery } from "../../store/journal.ts";
 import type { Api } from "../api.ts";
-import { eventStream, withId } from "../event-stream.ts";
+import { eventPage } from "../event-page.ts";
+import { eventStream } from "../event-stream.ts";
 import type { Caller } from "../keys.ts";
-import { mapPage, pageFrom, placeBefore } from "../paging.ts";
+import { placeBefore } from "../paging.ts";
 import { type Route, route } from "../route.ts";
 import { pageOf, position } from "../schemas/common.ts";
 import { EventFilter, EventQuery, SessionEvent, SessionPath } from "../schemas/sessions.ts";
@@ -59,15 +60,12 @@ export const EVENT_ROUTES: Route[] = [
       if (context.req.header("accept")?.startsWith("text/event-stream"))
         return stream(api, caller, params.id, query, context);
       const { id } = await treeOf(api, params.id);
-      const filter = { ...journalQueryOf(query), limit: query.limit + 1 };
-      const events =
+      const filter = { ...journalQueryOf(query), limit: query.limit };
+      const place =
         query.order === "desc"
-          ? (await api.sessions.events(id, { ...filter, before: placeBefore(query) })).reverse()
-          : await api.sessions.events(id, { ...filter, after: Number(query.page_token ?? filter.after ?? 0) });
-      return mapPage(
-        pageFrom(events, query.limit, ({ seq }) => seq),
-        withId,
-      );
+          ? { before: placeBefore(query) }
+          : { after: Number(query.page_token ?? filter.after ?? 0) };
+      return eventPage(api, id, { ...filter, ...place });
     },
   ),
   route(

@@ -16,7 +16,7 @@ interface Kind<Definition extends object> {
   saved: z.ZodType<Definition & Versioned>;
   resourcesIn(api: Api): Resources<Definition>;
   /** Refuses what a schema cannot see, and gives the definition as it is to be saved. */
-  settle(api: Api, definition: Definition): Promise<Definition>;
+  settle(api: Api, definition: Definition, caller: Caller): Promise<Definition>;
 }
 
 export const RESOURCE_ROUTES: Route[] = [
@@ -60,7 +60,7 @@ function routesOf<Definition extends object>({
     // Were a Developer to set it early, it would open whatever an Admin adds later.
     const opening = "open_to_developers" in given && given.open_to_developers ? ["open_to_developers"] : [];
     requireAdminFor([...resources.of.hostFieldsOf(given), ...(previous?.host_fields ?? []), ...opening], caller);
-    return resources.save(await settle(api, given), caller.role, previous);
+    return resources.save(await settle(api, given, caller), caller.role, previous);
   }
 
   return [
@@ -141,10 +141,11 @@ function requireAdminFor([field]: string[], caller: Caller): void {
     throw new ApiError("forbidden", "reaches the host, so it needs the admin role.", field);
 }
 
-async function settleAgent({ agents, vaults }: Api, agent: AgentDefinition): Promise<AgentDefinition> {
+async function settleAgent({ agents, vaults }: Api, agent: AgentDefinition, caller: Caller): Promise<AgentDefinition> {
   if (agent.open_to_developers && agent.permissions.mode === "bypassPermissions")
     throw new ApiError("invalid_request", "would give Developers the whole host in this mode.", "open_to_developers");
-  for (const [at, vault] of agent.vault_ids.entries()) await vaults.get(vault, `vault_ids.${at}`);
+  // Otherwise the next Admin to start it would hand the vault to instructions and MCP servers of the caller's choice.
+  for (const [at, vault] of agent.vault_ids.entries()) await vaults.requireUse(caller, vault, `vault_ids.${at}`);
   const pinned = agent.multiagent.agents.map(async (entry, at) => {
     const { version } = await agents.get(entry.id, entry.version, `multiagent.agents.${at}`);
     return { ...entry, version };

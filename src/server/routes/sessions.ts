@@ -6,6 +6,7 @@ import { type Api, BASE_PATH } from "../api.ts";
 import { ApiError } from "../api-error.ts";
 import type { Caller } from "../keys.ts";
 import { launch } from "../launch.ts";
+import { ownerlessStatus } from "../launches.ts";
 import { SERVER_LIMITS } from "../limits.ts";
 import { mapPage, pageWithin } from "../paging.ts";
 import { type Route, route } from "../route.ts";
@@ -140,13 +141,12 @@ async function sessionOf(api: Api, caller: Caller, tree: ServedTree): Promise<Se
   const [run, { approval }] = await Promise.all([api.sessions.read(id), api.sessions.views(id, "approval")]);
   const { title, output, config, usage, problems, created_at, updated_at } = run;
   const { agent = null, environment = null, vault_ids = [], metadata = {}, created_by = null } = started ?? {};
-  // A run that lost its owner waits for its user on the command line. Here it goes on by itself.
-  const orphaned = started && run.status === "paused" && (await runOf(api, id)).status === "running";
+  const ownerless = run.status === "paused" && (await runOf(api, id)).status === "running";
   return {
     id,
     session_id: id,
     title,
-    status: orphaned ? "queued" : run.status,
+    status: ownerless ? ownerlessStatus(started !== undefined) : run.status,
     reason: run.reason,
     output,
     local: !started,
@@ -160,7 +160,8 @@ async function sessionOf(api: Api, caller: Caller, tree: ServedTree): Promise<Se
     metadata,
     problems,
     pending_approvals: approval.filter(({ status }) => status === "pending").length,
-    can_steer: !(await whyNotSteer(api, caller, tree)),
+    // Only the program whose functions it uses can run it again.
+    can_steer: (run.live || !config.needsHost) && !(await whyNotSteer(api, caller, tree)),
     created_by,
     created_at,
     updated_at,

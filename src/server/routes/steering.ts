@@ -122,7 +122,7 @@ export const STEERING_ROUTES: Route[] = [
       const plan = await api.launches.planOf(tree.id);
       if (!(await onceReleased(api, tree, () => api.sessions.delete(tree.id))))
         throw new ApiError("conflict", "The session is running. Cancel it first.");
-      if (plan && tree.cwd) await removeWorkspace(plan.environment, tree.cwd);
+      if (plan && tree.cwd) await removeWorkspace(api, plan.environment, tree.cwd);
     },
   ),
 ];

@@ -28,6 +28,7 @@ export const SessionInput = z
     agent_id: id,
     agent_version: count.optional(),
     environment_id: id,
+    environment_version: count.optional(),
     message,
     team: z
       .strictObject({ mode: TeamMode, size: count.max(MAX_TEAM_SIZE) })
