@@ -7,6 +7,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -106,6 +107,8 @@ try {
     files: [{ path: "brief.md", content: "A line of the brief.\n".repeat(100) }],
   };
 
+  const ownDelay = monitorEventLoopDelay({ resolution: 1 });
+  ownDelay.enable();
   const [loadBefore, began, ids, reads] = [loadavg()[0], performance.now(), [], []];
   const reading = setInterval(() => {
     const sent = performance.now();
@@ -128,6 +131,11 @@ try {
   console.log(`peak memory: ${Math.round(peakKib / 1024)} MiB`);
   console.log(`CPU time of the server's own process: ${((user + system) / 100).toFixed(1)} s`);
   console.log(`board reads: ${times.length}, p50 ${at(0.5)}, p99 ${at(0.99)}, slowest ${at(1)}`);
+  const metrics = await (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${key}` } })).text();
+  const delay = (name) =>
+    `${(new RegExp(`^nodejs_eventloop_lag_${name}_seconds (.*)`, "m").exec(metrics)[1] * 1000).toFixed(1)} ms`;
+  console.log(`event-loop delay, with the timer's own 10 ms: p99 ${delay("p99")}, longest ${delay("max")}`);
+  console.log(`longest stall of this program, which read times include: ${(ownDelay.max / 1e6).toFixed(1)} ms`);
   console.log(`${cpus().length} cores, load ${loadBefore.toFixed(1)} before and ${loadavg()[0].toFixed(1)} after`);
   process.exitCode = completed === teams ? 0 : 1;
 } finally {

@@ -36,5 +36,5 @@ export async function mapPage<Row, Item>(
 
 /** For a list that is newest first: the place that a page's items come before. */
 export function placeBefore({ page_token }: PageQuery): number {
-  return Number(page_token ?? 2 ** 31 - 1);
+  return Number(page_token || 2 ** 31 - 1);
 }

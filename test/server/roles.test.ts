@@ -125,12 +125,16 @@ test("a Developer steers a session that reaches the host only if an Admin opened
 });
 
 test("errors name the field at fault", async () => {
-  const { developer } = await serve();
+  const { developer, admin } = await serve();
   const faults: [string, object][] = [
     ["team.mode", { team: { mode: "sometimes" } }],
     ["message", { message: " " }],
     ["agent_id", { agent_id: randomUUID() }],
     ["permissions", { permissions: { mode: "bypassPermissions" } }],
+    ["files.0.content", { files: [{ path: "a", content: "aGk=aGk=", encoding: "base64" }] }],
+    ["files.0.path", { files: ["a", "/workspace/a"].map((path) => ({ path, content: "" })) }],
+    ["files.2.path", { files: ["a", "ab", "a/b"].map((path) => ({ path, content: "" })) }],
+    ["environment_id", { environment_version: 2 }],
     ...["../out", "/out", "a/../../out", ".git", "sub/.claude/settings.json"].map((path): [string, object] => [
       "files.0.path",
       { files: [{ path, content: "" }] },
@@ -144,6 +148,11 @@ test("errors name the field at fault", async () => {
     const answer = await developer.send("POST", "/environments", { name: "Git", workspace: { type: "git", url } });
     expect(answer.body.details).toEqual({ field: "workspace.url" });
   }
+  const workspace = { type: "folder", path: `${process.execPath}/below` };
+  expect((await admin.send("POST", "/environments", { name: "F", workspace })).body.details).toEqual({
+    field: "workspace.path",
+  });
+  expect(await developer.get("/agents?page_token=")).toEqual(await developer.get("/agents"));
   const skills = [{ name: "peek", description: "", body: "", directory: "/" }];
   expect((await developer.send("POST", "/agents", { name: "A", skills })).body.details).toEqual({
     field: "skills.0.directory",

@@ -64,7 +64,7 @@ export const EVENT_ROUTES: Route[] = [
       const place =
         query.order === "desc"
           ? { before: placeBefore(query) }
-          : { after: Number(query.page_token ?? filter.after ?? 0) };
+          : { after: Number(query.page_token || filter.after || 0) };
       return eventPage(api, id, { ...filter, ...place });
     },
   ),

@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
 import { z } from "@hono/zod-openapi";
+import { isFolder } from "../../definitions/paths.ts";
 import { isWithin, realPathOf } from "../../workspace/paths.ts";
 import type { Api } from "../api.ts";
 import { ApiError } from "../api-error.ts";
@@ -161,7 +161,7 @@ async function settleEnvironment(
   if (workspace.type === "git" && new URL(workspace.url).protocol !== "file:" && !network.enabled)
     throw new ApiError("invalid_request", "must be true for a repository to be cloned.", "network.enabled");
   if (workspace.type !== "folder") return environment;
-  if (!statSync(workspace.path, { throwIfNoEntry: false })?.isDirectory())
+  if (!isFolder(workspace.path))
     throw new ApiError("invalid_request", "is not a folder on the server.", "workspace.path");
   if (isWithin(realPathOf(workspace.path), realPathOf(stateHome)))
     throw new ApiError("invalid_request", "lies in Teamloom's own state.", "workspace.path");

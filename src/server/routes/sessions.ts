@@ -109,7 +109,7 @@ export const SESSION_ROUTES: Route[] = [
       id: "listApprovals",
       summary: "List requests for approval",
       path: "/sessions/{id}/approvals",
-      query: z.object({ ...PageQuery.shape, status: z.string().optional() }),
+      query: z.object({ ...PageQuery.shape, status: z.enum(["pending", "allowed", "denied", "withdrawn"]).optional() }),
       response: pageOf(Approval),
     },
     async ({ api, params, query }) => {

@@ -27,14 +27,15 @@ const rules = z
 const handle = z
   .string()
   .regex(/^(?!.*__)[A-Za-z][\w-]{0,63}$/, "must be a letter, then letters, digits, - or single _");
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]{1,200}$/, "must be the name of a header");
 const model = plain(300).min(1);
 
 const McpServer = z
   .discriminatedUnion("type", [
     z.strictObject({
       type: z.enum(["http", "sse"]),
-      url: plain(2000).regex(/^https?:\/\//, "must be an http or https URL"),
-      headers: mapOf(plain(200), plain(8000), 32).default({}),
+      url: plain(2000).regex(/^https?:\/\/[^/]/, "must be an http or https URL"),
+      headers: mapOf(headerName, plain(8000), 32).default({}),
     }),
     z.strictObject({
       type: z.literal("stdio"),

@@ -45,7 +45,7 @@ export const PageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(SERVER_LIMITS.pageSize).default(100),
   page_token: z
     .string()
-    .regex(/^\d{1,9}$/, "must be the next_page_token of an earlier page")
+    .regex(/^\d{0,9}$/, "must be the next_page_token of an earlier page")
     .optional(),
 });
 export type PageQuery = z.infer<typeof PageQuery>;

@@ -17,7 +17,7 @@ const InputFile = z
     content: z.string(),
     encoding: z.enum(["utf8", "base64"]).default("utf8"),
   })
-  .refine(({ content, encoding }) => encoding === "utf8" || !/[^A-Za-z0-9+/=\s]/.test(content), {
+  .refine(({ content, encoding }) => encoding === "utf8" || isBase64(content), {
     path: ["content"],
     error: "is not base64",
   });
@@ -36,7 +36,7 @@ export const SessionInput = z
       .default({}),
     budget: Budget.default({}),
     vault_ids: z.array(id).max(20).optional().describe("Default: the agent's. [] grants none."),
-    files: z.array(InputFile).max(1000).default([]),
+    files: z.array(InputFile).max(1000, { abort: true }).superRefine(refuseClashes).default([]),
     metadata: mapOf(plain(64), plain(2000), 32).default({}),
   })
   .openapi("SessionInput");
@@ -135,6 +135,22 @@ export type StreamedEvent = SessionEvent | ProgressEvent;
 export const SessionEvent = z
   .looseObject({ id: z.string(), seq: z.int(), at: time, type: z.string(), session: id.optional() })
   .openapi("Event") as z.ZodType<Pick<SessionEvent, "id" | "seq" | "at"> & { type: string }>;
+
+/** `Buffer.from` would stop at the first padding, and drop the rest without a word. */
+function isBase64(text: string): boolean {
+  try {
+    atob(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function refuseClashes(files: InputFile[], context: z.RefinementCtx): void {
+  const folders = files.map(({ path }) => `${path}/`);
+  const at = folders.findIndex((one, own) => folders.some((other, index) => index !== own && one.startsWith(other)));
+  if (at >= 0) context.addIssue({ code: "custom", path: [at, "path"], message: "is, or lies in, another file's path" });
+}
 
 function isOrdinaryPath(path: string): boolean {
   const forbidden = ["", ".", "..", ...PROTECTED_NAMES];
