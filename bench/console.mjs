@@ -4,14 +4,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createServer } from "vite";
-import { createLog } from "../dist/server/log.js";
-import { startServer } from "../dist/server/server.js";
 
-// The tests' fixtures are TypeScript, which Node 20 cannot load by itself.
+// The server's source and the tests' fixtures are TypeScript, which Node 20 cannot load by itself.
 const loader = await createServer({
   server: { middlewareMode: true, ws: false, watch: null },
   optimizeDeps: { noDiscovery: true },
 });
+const { createLog } = await loader.ssrLoadModule("/src/server/log.ts");
+const { startServer } = await loader.ssrLoadModule("/src/server/server.ts");
 const { launchChromium } = await loader.ssrLoadModule("/test/console/browser.fixture.ts");
 const { longSession, wideSession } = await loader.ssrLoadModule("/test/console/large.fixture.ts");
 
