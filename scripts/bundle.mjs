@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { posix, relative, sep } from "node:path";
 import { build } from "rolldown";
 
-/** The one dependency that is copied in: every start needs it, and it comes as 250 files. */
-const INLINED = "kysely";
+/** The dependencies that are copied in: every run needs them, and they come as hundreds of files. */
+const INLINED = ["kysely", "@opentelemetry/api"];
 
 const DIST = "<dist>";
 
@@ -21,18 +21,21 @@ const keepModuleUrls = {
   renderChunk: (code, { fileName }) => code.replaceAll(DIST, posix.relative(posix.dirname(fileName), ".") || "."),
 };
 
-const keepLicence = {
-  name: "keep-licence",
+const keepLicences = {
+  name: "keep-licences",
   generateBundle() {
-    const source = readFileSync(`node_modules/${INLINED}/LICENSE`);
-    this.emitFile({ type: "asset", fileName: `chunks/${INLINED}.LICENSE`, source });
+    for (const name of INLINED) {
+      const source = readFileSync(`node_modules/${name}/LICENSE`);
+      this.emitFile({ type: "asset", fileName: `licences/${name}/LICENSE`, source });
+    }
   },
 };
 
 await build({
   input: { index: "src/index.ts", testing: "src/testing.ts", "cli/main": "src/cli/main.ts" },
   platform: "node",
-  external: (id, importer, resolved) => Boolean(importer) && !resolved && !id.startsWith(".") && id !== INLINED,
-  plugins: [keepModuleUrls, keepLicence],
+  resolve: { conditionNames: ["module", "import", "default"] },
+  external: (id, importer, resolved) => Boolean(importer) && !resolved && !id.startsWith(".") && !INLINED.includes(id),
+  plugins: [keepModuleUrls, keepLicences],
   output: { dir: "dist", chunkFileNames: "chunks/[name].js", minifyInternalExports: false },
 });

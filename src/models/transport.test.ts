@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import { type AddressInfo, connect } from "node:net";
 import { expect, it, onTestFinished } from "vitest";
+import { judge } from "./failure.ts";
 import { refuses, serve } from "./models.fixture.ts";
 import { fetchFor } from "./transport.ts";
 
@@ -23,7 +24,7 @@ it("uses the proxy, except for loopback and NO_PROXY", async () => {
 });
 
 it.skipIf(noOpenssl)(
-  "tunnels HTTPS through the proxy with its password, and checks the far end's certificate",
+  "tunnels HTTPS through the proxy with its password, and checks the far end's certificate with or without it",
   async () => {
     const making = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout -";
     const pem = execFileSync("openssl", making.split(" "), { stdio: "pipe" });
@@ -41,9 +42,20 @@ it.skipIf(noOpenssl)(
     const fetch = fetchFor("https://hosted.test", { HTTPS_PROXY: proxy.url.replace("//", "//me:pw@") });
     const sending = fetch(`https://localhost:${port}/v1`, { headers: { authorization: "Bearer key" }, body: "{}" });
     await expect(sending).rejects.toMatchObject({ code: "DEPTH_ZERO_SELF_SIGNED_CERT" });
+    const direct = fetchFor("https://localhost", {})(`https://127.0.0.1:${port}/v1`, { body: "{}" });
+    await expect(direct).rejects.toMatchObject({ code: "DEPTH_ZERO_SELF_SIGNED_CERT" });
     expect(tunnels).toEqual([[`localhost:${port}`, `Basic ${btoa("me:pw")}`, undefined]]);
   },
 );
+
+it("names the scheme when HTTPS is spoken to a plain server", async () => {
+  const url = (await serve()).url.replace("http:", "https:");
+  const error = await fetchFor(url, {})(url, { body: "{}" }).catch((error) => error);
+  expect(judge(error, { name: "m", reached: false })).toMatchObject({
+    fault: "setup",
+    message: expect.stringContaining("Check the URL's scheme"),
+  });
+});
 
 it("refuses a malformed proxy without quoting it", () => {
   expect(() => fetchFor("http://hosted.test", { HTTPS_PROXY: "me:secret@" })).toThrow(/^(?!.*secret)HTTPS_PROXY/);

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, realpath } from "node:fs/promises";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import type { Change, ObjectStore, Version } from "./object-store.ts";
 import type { RawPath } from "./raw-path.ts";
 import { rollBack, writeFiles } from "./write-files.ts";
@@ -58,7 +57,8 @@ export class Ledger {
     return ledger;
   }
 
-  save(): Promise<void> {
+  async save(): Promise<void> {
+    const { default: writeFileAtomic } = await import("write-file-atomic");
     return writeFileAtomic(join(this.directory, "history.json"), JSON.stringify(this.state));
   }
 
