@@ -30,7 +30,7 @@ export interface Views {
 export interface RunView {
   status: RunStatus;
   reason: string | null;
-  /** The root's latest answer. */
+  /** The root's answer. Empty unless the run came to one, as its last words may answer an earlier input. */
   output: string;
   config: RunConfig;
   /** Calls denied only because nobody could be asked, with the rules that would allow them. */
@@ -138,11 +138,10 @@ export function usageView(usage: Usage): UsageView {
 }
 
 export function runView(state: TreeState): RunView {
-  const root = rootOf(state);
   return {
     status: state.status,
     reason: state.reason ?? null,
-    output: root.turn === "none" && !root.parked ? root.lastWords : "",
+    output: state.status === "completed" || state.status === "incomplete" ? rootOf(state).lastWords : "",
     config: state.config,
     denied: state.missed.map(({ session, what, rules }) => ({
       session_id: session,

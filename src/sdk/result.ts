@@ -1,6 +1,5 @@
-import { hasWordFromUser } from "../core/activity.ts";
 import type { RunStatus } from "../core/events.ts";
-import { rootOf, type TreeState } from "../core/state.ts";
+import type { TreeState } from "../core/state.ts";
 import type { Usage } from "../core/usage.ts";
 import { type RunView, runView } from "../core/views.ts";
 import type { LiveEvent } from "../runtime/host.ts";
@@ -41,17 +40,10 @@ export function resultOf(state: TreeState): RunResult<never> {
     runId: runIdOf(state.id, state.runSeq),
     status,
     reason,
-    output: stoppedUnanswered(state) ? "" : output,
+    output,
     usage: spendingOf(state.usage),
     denied,
   };
-}
-
-/** The root's last words then answer an earlier input. */
-function stoppedUnanswered(state: TreeState): boolean {
-  if (state.status === "completed" || state.status === "incomplete") return false;
-  const root = rootOf(state);
-  return hasWordFromUser(root) || root.history.at(-1)?.role === "user";
 }
 
 /** A run is named by its tree and its first event. */
