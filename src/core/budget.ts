@@ -8,7 +8,8 @@ export function whyOverBudget(state: TreeState, session: Session, underWay: numb
   if (usage.costUsd >= usd) {
     return `the budget of $${usd} is used up ($${usage.costUsd.toFixed(2)} spent); resume with a higher --budget`;
   }
-  if (usage.calls + underWay >= calls) return `the budget of ${calls} model calls is used up; resume with --budget`;
+  if (usage.calls + underWay >= calls)
+    return `the budget of ${calls} model calls is used up; resume with --max-calls or --budget`;
   if (tokens !== undefined && totalTokens(usage) >= tokens) {
     return `the budget of ${tokens} tokens is used up; resume with a higher one`;
   }

@@ -62,3 +62,5 @@ export const DEFAULT_DELEGATION: RunConfig["delegation"] = { maxDepth: 2, maxPar
 export const DEFAULT_TEAM_SIZE = 8;
 
 export const MAX_TEAM_SIZE = 25;
+
+export const MAX_DEPTH = 10;

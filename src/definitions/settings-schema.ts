@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DEFAULT_BUDGET, DEFAULT_DELEGATION, DEFAULT_TEAM_SIZE, MAX_TEAM_SIZE } from "../core/config.ts";
+import { DEFAULT_BUDGET, DEFAULT_DELEGATION, DEFAULT_TEAM_SIZE, MAX_DEPTH, MAX_TEAM_SIZE } from "../core/config.ts";
 
 const text = z.string().min(1);
 const count = z.int().positive();
@@ -84,7 +84,7 @@ export const settingsSchema = section({
     stallSeconds: seconds.describe("How long a teammate may show no progress before the leader is told."),
   }),
   delegation: section({
-    maxDepth: z.int().nonnegative().describe(`Default ${DEFAULT_DELEGATION.maxDepth}.`),
+    maxDepth: z.int().min(0).max(MAX_DEPTH).describe(`Default ${DEFAULT_DELEGATION.maxDepth}.`),
     maxParallel: count.describe(`Default ${DEFAULT_DELEGATION.maxParallel}.`),
   }),
   permissions: section({

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Budget, type Isolation, MAX_TEAM_SIZE, type TeamMode } from "../core/config.ts";
+import { type Budget, type Isolation, MAX_DEPTH, MAX_TEAM_SIZE, type TeamMode } from "../core/config.ts";
 import type { Definitions } from "../definitions/definitions.ts";
 import { parseMode } from "../permissions/rule.ts";
 import type { Confirm, Host, LiveEvent } from "../runtime/host.ts";
@@ -104,7 +104,7 @@ const schema = z.strictObject({
   planningMode: z.enum(["auto", "enabled", "disabled"]),
   autoDelegation: z.strictObject({ enabled: z.boolean(), maxTasks: count.optional() }),
   maxParallelTasks: count,
-  maxDepth: z.int().min(0).max(10),
+  maxDepth: z.int().min(0).max(MAX_DEPTH),
   budget: z
     .strictObject({ usd: z.number().positive(), calls: count, callsPerAssignment: count, tokens: count })
     .partial(),

@@ -58,6 +58,9 @@ function refuse(engine: Engine, location: string, cause: unknown): never {
   const { message } = cause as Error;
   if (cause instanceof StoreError) throw new UsageError(message);
   if (engine === "postgres") throw new UsageError(`Cannot open the PostgreSQL database: ${message}.`);
+  if (/bindings file|NODE_MODULE_VERSION/.test(message)) {
+    throw new UsageError("SQLite is not built for this version of Node. Run `npm rebuild better-sqlite3`.", { cause });
+  }
   const advice = "Nothing in it was changed. Repair it or move it away, or set TEAMLOOM_HOME to another folder.";
   throw new UsageError(`Cannot open the store at ${location}: ${message}. ${advice}`, { cause });
 }
