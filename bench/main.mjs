@@ -7,7 +7,15 @@ import { benchFile } from "./processes.mjs";
 const SUITES = ["tokens", "peers", "graphs", "wake-up", "start-up", "agent-files", "scale", "server", "console"];
 
 /** Runs a command with loopback as its only network. */
-const OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+const OFFLINE = [
+  "unshare",
+  "--map-root-user",
+  "--net",
+  "sh",
+  "-c",
+  'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"',
+  "sh",
+];
 
 const succeeds = ([command, ...args], options) =>
   spawnSync(command, args, { stdio: "inherit", ...options }).status === 0;
