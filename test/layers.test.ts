@@ -37,6 +37,6 @@ test("imports point down the layers", () => {
 });
 
 test("the pure layers touch no file, process or network", () => {
-  const impure = /^node:(?!crypto$|url$|util$|path(\/posix)?$)/;
+  const impure = /^node:(?!crypto$|module$|url$|util$|path(\/posix)?$)/;
   expect(imports.filter(({ file, target }) => rank(file) <= rank("permissions") && impure.test(target))).toEqual([]);
 });

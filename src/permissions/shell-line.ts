@@ -1,4 +1,5 @@
-import { type Assignment, type Command, forEachChild, parse, type Redirect, type SyntaxNode, type Word } from "unbash";
+import type { Assignment, Command, Redirect, SyntaxNode, Word } from "unbash";
+import { onFirstUse } from "../core/on-first-use.ts";
 import { type ShellWord, unwrap } from "./shell-wrappers.ts";
 
 /** One program with its arguments. It has no words if it only sets variables. */
@@ -30,6 +31,8 @@ const MAX_NESTING = 200;
 const NOT_FILES = /^\/dev\/(null|stdin|stdout|stderr|zero|u?random)$/;
 const QUOTING = new Set(["Literal", "SingleQuoted", "AnsiCQuoted", "DoubleQuoted"]);
 
+const unbash = onFirstUse<typeof import("unbash")>("unbash");
+
 export function readShellLine(text: string): ShellLine {
   const line: ShellLine = {
     commands: [],
@@ -58,9 +61,9 @@ function addScript(line: ShellLine, source: string, wrappers: number): void {
     if (/^(For|ArithmeticFor|Select|While|Function)$/.test(node.type)) line.repeats = true;
     if (evaluates(node)) line.evaluates = true;
     if ("script" in node && !node.script) line.broken = true;
-    forEachChild(node, (child) => visit(child, depth + 1));
+    unbash().forEachChild(node, (child) => visit(child, depth + 1));
   };
-  visit(parse(source), 0);
+  visit(unbash().parse(source), 0);
 }
 
 function addCommand(line: ShellLine, variables: ShellWord[], words: ShellWord[], wrappers: number): void {
