@@ -15,7 +15,7 @@ function writing(request: ScriptRequest, file_path: string, content: string): St
   const steps = request.messages.flatMap((message, index) => {
     const call =
       message.role === "assistant" ? message.parts.find((part) => part.input?.file_path === file_path) : undefined;
-    return call ? [{ call, failed: request.messages[index + 1].results[0].isError }] : [];
+    return call ? [{ call, failed: !request.messages[index + 1].results[0].text.startsWith("Wrote") }] : [];
   });
   const last = steps.at(-1);
   if (last?.call.name === "read") return calls("write", { file_path, content });
