@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { READING_MS } from "../../src/cli/approval-prompt.ts";
-import { calls, says } from "../../src/testing.ts";
+import { Agent } from "../../src/index.ts";
+import { calls, says, scripted } from "../../src/testing.ts";
 import { until } from "../cli.fixture.ts";
 import { STALL } from "../model-server.fixture.ts";
 import { latch } from "../team.fixture.ts";
@@ -171,6 +172,19 @@ describe.skipIf(skipTmux)("the terminal UI", () => {
     expect((await run.ended).code).toBe(130);
     await other.sees("The run is cancelled");
     expect(sockets()).toEqual([]);
+  });
+
+  test("offers no resume for a stopped session that needs its program", async () => {
+    const team = await tmuxTeam({ leader: [] });
+    const session = new Agent({ model: scripted([]) }).session(team.dir, { env: team.env });
+    await session.send("Fail.").finally(() => session.close());
+    const tui = team.open(["attach"], { width: 160 });
+    expect(await tui.sees("The run is failed", "Only the program", "❯ Read only")).not.toContain("/resume");
+    tui.enter("More");
+    await tui.sees("Nothing was sent.", "❯ More");
+    tui.press("C-c");
+    tui.enter("/quit");
+    expect(await tui.sees("exit 0")).not.toContain("Resume with");
   });
 
   test("shows control sequences as text, and no colour under NO_COLOR", async () => {

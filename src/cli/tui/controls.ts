@@ -5,7 +5,7 @@ import { commandsLike } from "./help.ts";
 import type { Input } from "./keyboard.ts";
 import type { Owner } from "./owner.ts";
 import type { View } from "./view.ts";
-import { isUnderWay } from "./watch.ts";
+import { isUnderWay, whyReadOnly } from "./watch.ts";
 
 /** Turns what the user types into changes of the view, and into commands for the tree. */
 export class Controls {
@@ -110,6 +110,7 @@ export class Controls {
 
   async #send(text: string): Promise<void> {
     const { member, watch, transcript } = this.#view;
+    this.#requireResumable();
     this.#view.sheet = undefined;
     const elsewhere = watch.team && isUnderWay(watch.team.run) && !this.#owner?.running;
     if (this.#owner && member === watch.id && !elsewhere) await this.#owner.start(text);
@@ -126,9 +127,15 @@ export class Controls {
     if (command === "/help") return this.#view.toggle("help");
     if (command === "/quit") return this.#quit();
     if (command !== "/resume") return this.#command({ type: command === "/cancel" ? "cancel" : "cleanup" });
+    this.#requireResumable();
     if (!this.#owner) throw new UsageError("A pane runs nothing. Resume in the main view, or with `teamloom resume`.");
     if (watch.team && isUnderWay(watch.team.run)) throw new UsageError("It is running.");
     await this.#owner.start();
+  }
+
+  #requireResumable(): void {
+    const why = whyReadOnly(this.#view.watch.team?.run);
+    if (why) throw new UsageError(`Nothing was sent. ${why}`);
   }
 
   /** Gives the tree something to act on, and runs it here if nobody does. */
@@ -136,7 +143,8 @@ export class Controls {
     const { sessions, tree } = this.#view.options;
     await this.#command(command);
     this.#view.notice = undefined;
-    if (!isUnderWay(await sessions.find(tree))) await this.#owner?.start();
+    const run = await sessions.read(tree);
+    if (!isUnderWay(run) && !whyReadOnly(run)) await this.#owner?.start();
   }
 
   async #command(command: Command): Promise<void> {

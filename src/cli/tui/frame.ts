@@ -8,7 +8,7 @@ import { bold, columnsOf, dim, fit, type Line, wrap } from "./lines.ts";
 import { headline, memberRule, roster, stateOf } from "./roster.ts";
 import type { Frame, Size } from "./screen.ts";
 import type { View } from "./view.ts";
-import { hasEnded, isUnderWay } from "./watch.ts";
+import { hasEnded, isUnderWay, whyReadOnly } from "./watch.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const NOTICE_ROWS = 4;
@@ -74,7 +74,8 @@ function standstillLines({ watch, options }: View, width: number): Line[] {
   if (!run || isUnderWay(run) || (run.status === "completed" && !watch.unread.size)) return [];
   const command = resumeCommand(run, {});
   // What takes a flag, such as a greater budget, cannot be done from here.
-  const how = options.pane || command.includes(" --") ? `Go on with: ${command}` : "Write, or /resume, to go on.";
+  const way = options.pane || command.includes(" --") ? `Go on with: ${command}` : "Write, or /resume, to go on.";
+  const how = whyReadOnly(run) ?? way;
   const why = run.reason ? `: ${oneLine(run.reason, 2 * width).replace(/\.$/, "")}` : "";
   return wrap(
     [styled(run.status === "failed" ? "red" : "yellow", `The run is ${run.status}${why}. `), how],
@@ -83,7 +84,8 @@ function standstillLines({ watch, options }: View, width: number): Line[] {
   );
 }
 
-function placeholder({ question, inView }: View): string {
+function placeholder({ question, inView, watch }: View): string {
+  if (whyReadOnly(watch.team?.run) && !question) return "Read only: its program is not running it";
   if (inView && hasEnded(inView) && !question) return `${inView.name} has ${inView.state}`;
   return question ? `Answer, or write to ${inView?.name}` : `Write to ${inView?.name ?? "the leader"}`;
 }

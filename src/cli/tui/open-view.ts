@@ -11,7 +11,7 @@ import { readKeyboard } from "./keyboard.ts";
 import type { Owner } from "./owner.ts";
 import { Screen } from "./screen.ts";
 import { View, type ViewOptions } from "./view.ts";
-import { hasEnded, isUnderWay } from "./watch.ts";
+import { hasEnded, isUnderWay, whyReadOnly } from "./watch.ts";
 
 const POLL_MS = 100;
 
@@ -94,7 +94,7 @@ async function printFarewell({ sessions, tree }: ViewOptions): Promise<void> {
   const id = shortId(tree);
   stderr.line(`Session ${id} is `, statusOf(run.status), `; cost ${costOf(run.usage)}`);
   stderr.line("Open it again with: ", styled("bold", `teamloom attach ${id}`));
-  if (!isUnderWay(run) && run.status !== "completed")
+  if (!isUnderWay(run) && run.status !== "completed" && !whyReadOnly(run))
     stderr.line("Resume with: ", styled("bold", resumeCommand(run, {})));
 }
 

@@ -105,6 +105,12 @@ export function isUnderWay({ status, live }: SessionSummary): boolean {
   return status === "queued" || (status === "running" && live);
 }
 
+/** Why a tree can only be read from here, if that is so. */
+export function whyReadOnly(run: Team["run"] | undefined): string | undefined {
+  if (!run?.config.needsHost || isUnderWay(run)) return undefined;
+  return "Only the program that started it can go on with it.";
+}
+
 /** What the user wrote to a tree lately, oldest first. */
 export async function wordsOfUser(sessions: Sessions, id: string): Promise<string[]> {
   const mail = await sessions.events(id, { types: ["mail.sent"], before: LATEST, limit: 200 });
