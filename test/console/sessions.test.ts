@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { button, confirm, expectAccessible, gate, link, region, serve, shows, test } from "./console.fixture.ts";
 
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
 test("a team is launched, watched on its live board, and its deliverable downloaded", async () => {
   const working = gate();
   const { admin, signIn } = await serve(async ({ task, raw, step }) => {
@@ -121,6 +123,28 @@ test("a Developer answers approvals and a User only sees them", async () => {
   await shows(reader.getByRole("log"), /Allowed.*Heard: The user said no: One is enough/s);
   await link(page, "Deliverables").click();
   await shows(page.getByRole("navigation", { name: "Deliverables" }), /^note-0\.txt\s+2 B$/);
+});
+
+test("on a phone, a request shows its diff, Allow for this session lasts, and an image is previewed", async () => {
+  const { signIn, admin } = await serve(({ step }) => {
+    if (step === 0) return [["write", { file_path: "note.txt", content: "one\u200b\ntwo\n" }]];
+    if (step === 1) return [["edit", { file_path: "note.txt", old_string: "two", new_string: "2" }]];
+    return step === 2 ? [["bash", { command: `echo ${PIXEL} | base64 -d > pixel.png` }]] : "Drawn.";
+  });
+  const path = await admin.launch({ agent_id: await admin.agent({ permissions: { mode: "ask" } }) });
+  const page = await signIn("admin", path);
+  await page.setViewportSize({ width: 375, height: 740 });
+  await shows(region(page, "Approval"), /\+one\\u\{200b\}\s+\+two/);
+  await button(page, "Allow for this session").click({ trial: true });
+  await expectAccessible(page);
+  await button(page, "Allow for this session").click();
+  await shows(region(page, "Approval"), "base64");
+  await button(page, "Allow once").click();
+  await shows(region(page, "Answer"), "Drawn.");
+  await page.goto(`${path}/deliverables?file=pixel.png`);
+  const image = region(page, "Preview").getByRole("img", { name: "pixel.png" });
+  await expect.poll(() => image.evaluate((element) => element.naturalWidth), { timeout: 15_000 }).toBe(1);
+  await expectAccessible(page);
 });
 
 test("a member is interrupted, messaged and stopped, and the session cancelled, resumed and deleted", async () => {

@@ -47,10 +47,10 @@ test("a reply streams in, and what happens while the line is cut or the tab hidd
 test("a model's Markdown runs nothing and fetches nothing", async () => {
   const { signIn, admin, url } = await serve(
     () =>
-      `**Bold** <script>document.title = "ran"</script> <img src="${url}/a">\n\n![chart](${url}/b) [go](javascript:alert(1))\n\n|A|B|\n|-|-:|\n|1|2|`,
+      `**Bold** \u202e <script>document.title = "ran"</script> <img src="${url}/a">\n\n![chart](${url}/b) [go](javascript:alert(1))\n\n|A|B|\n|-|-:|\n|1|2|`,
   );
   const answer = region(await signIn("user", await admin.launch()), "Answer");
-  await shows(answer, /Bold <script>.*Image: chart go/s);
+  await shows(answer, /Bold \\u\{202e\} <script>.*Image: chart go/s);
   expect(await answer.locator("img, script").count()).toBe(0);
   expect(await answer.locator("strong, table").count()).toBe(2);
   expect(await answer.locator("a").allInnerTexts()).toEqual(["Image: chart"]);

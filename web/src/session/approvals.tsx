@@ -9,6 +9,7 @@ import { TextArea } from "../ui/fields.tsx";
 import { revealed } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Callout } from "../ui/states.tsx";
+import { ProposedChange } from "./proposed-change.tsx";
 import { useTeam } from "./team.tsx";
 import { command, useCommand } from "./use-command.ts";
 
@@ -33,7 +34,10 @@ export function Approvals({ session }: { session: Session }): ReactNode {
               <Markdown text={approval.plan} />
             </Scroller>
           ) : (
-            <Code text={revealed(approval.what)} />
+            <>
+              <Code text={revealed(approval.what)} />
+              <ProposedChange approval={approval} />
+            </>
           )}
           {session.can_steer ? <Answers approval={approval} /> : <p className="hint">This key cannot answer.</p>}
         </section>

@@ -16,7 +16,7 @@ import type { ReactNode } from "react";
 import type { ToolCall, ToolResult } from "../api/shapes.ts";
 import { Code } from "../ui/code.tsx";
 import { Diff } from "../ui/diff.tsx";
-import { capitalised, counted } from "../ui/format.ts";
+import { capitalised, counted, inOrder } from "../ui/format.ts";
 import { Fold, type Toggle } from "./fold.tsx";
 import { Marked } from "./marked.tsx";
 
@@ -114,5 +114,5 @@ function Result({ result: { name, text, images } }: { result: ToolResult }): Rea
 
 function textOf(value: unknown): string {
   if (Array.isArray(value)) return value.map(textOf).join(", ");
-  return typeof value === "object" ? JSON.stringify(value, null, 2) : String(value ?? "");
+  return inOrder(typeof value === "object" ? JSON.stringify(value, null, 2) : String(value ?? ""));
 }

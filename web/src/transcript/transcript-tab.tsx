@@ -3,6 +3,7 @@ import type { Member, Session } from "../api/shapes.ts";
 import { Doing, Roster } from "../session/roster.tsx";
 import { hasEnded, useTeam } from "../session/team.tsx";
 import { command } from "../session/use-command.ts";
+import { useRole } from "../shell/me.ts";
 import { useParameter } from "../ui/address.ts";
 import { DialogButton } from "../ui/dialog.tsx";
 import { Tabs } from "../ui/page.tsx";
@@ -16,6 +17,8 @@ export function TranscriptTab({ session }: { session: Session }): ReactNode {
   const [filter, withFilter] = useParameter("filter");
   const team = filter === "team";
   const member = members.get(id);
+  // An Admin may steer whatever can be steered.
+  const needsProgram = useRole("admin") && !session.can_steer;
   return (
     <div className="split transcript">
       <nav className="picker" aria-label="Members">
@@ -47,6 +50,7 @@ export function TranscriptTab({ session }: { session: Session }): ReactNode {
         </div>
         <Feed key={team ? "team" : `of ${id}`} path={path} member={team ? null : id} />
         {session.can_steer && member && <Composer key={id} member={member} />}
+        {needsProgram && <p className="composer hint">Only the program that started this session can go on with it.</p>}
       </section>
     </div>
   );

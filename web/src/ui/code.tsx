@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { inOrder } from "./format.ts";
 
 /** A box that scrolls, which the keyboard must be able to reach. Safari does not see to that by itself. */
 export function Scroller({ className, children }: { className: string; children: ReactNode }): ReactNode {
@@ -12,7 +13,7 @@ export function Scroller({ className, children }: { className: string; children:
 export function Code({ text }: { text: string }): ReactNode {
   return (
     <Scroller className="code">
-      <pre>{text}</pre>
+      <pre>{inOrder(text)}</pre>
     </Scroller>
   );
 }

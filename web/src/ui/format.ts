@@ -40,5 +40,14 @@ export function durationOf(ms: number): string {
 
 /** Spells out the characters that could make a command look like another. */
 export function revealed(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, spelt);
+}
+
+/** Spells out only the marks that reorder a line, since emoji and some scripts need other invisible characters. */
+export function inOrder(text: string): string {
+  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, spelt);
+}
+
+function spelt(character: string): string {
+  return `\\u{${character.codePointAt(0)?.toString(16)}}`;
 }

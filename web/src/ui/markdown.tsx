@@ -3,6 +3,7 @@ import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { Boundary } from "./boundary.tsx";
 import { Code } from "./code.tsx";
+import { inOrder } from "./format.ts";
 
 /** Parsing can take time that grows with the square of a text's length, so a longer one is shown as it is. */
 const LONGEST = 30_000;
@@ -25,7 +26,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }): Reac
     <Boundary resetBy={text} fallback={plain}>
       <div className="markdown">
         <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
-          {text}
+          {inOrder(text)}
         </ReactMarkdown>
       </div>
     </Boundary>
