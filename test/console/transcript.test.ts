@@ -56,6 +56,13 @@ test("a model's Markdown runs nothing and fetches nothing", async () => {
   expect(await answer.locator("a").allInnerTexts()).toEqual(["Image: chart"]);
 });
 
+test("a stopped session that needs its program says so in place of the message box", async () => {
+  const { signIn, dir, env } = await serve();
+  const page = await signIn("admin", `/sessions/${await longSession(dir, env, 1)}`);
+  await shows(region(page, "Transcript"), "Only the program that started this session");
+  expect(await page.getByLabel("Message leader").count()).toBe(0);
+});
+
 test("200 tasks and 10,000 events keep the page small, and all of them can be reached", async () => {
   const { signIn, dir, env } = await serve();
   const page = await signIn("user", `/sessions/${await wideSession(dir, env)}`);

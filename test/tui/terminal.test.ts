@@ -174,6 +174,19 @@ describe.skipIf(skipTmux)("the terminal UI", () => {
     expect(sockets()).toEqual([]);
   });
 
+  test("says when a request's edit is made in every place", async () => {
+    const edit = { file_path: "a.txt", old_string: "one", new_string: "two", replace_all: true };
+    const team = await tmuxTeam({
+      files: { "a.txt": "one\none\n" },
+      settings: { permissions: { ask: ["Edit"] } },
+      leader: [calls("read", { file_path: "a.txt" }), calls("edit", edit)],
+    });
+    const tui = team.open(team.chat);
+    await tui.sees("Write to the leader");
+    tui.enter("Go");
+    await tui.sees(/needs you ━.*- one.*\+ two\s+wherever the old text occurs/s);
+  });
+
   test("offers no resume for a stopped session that needs its program", async () => {
     const team = await tmuxTeam({ leader: [] });
     const session = new Agent({ model: scripted([]) }).session(team.dir, { env: team.env });

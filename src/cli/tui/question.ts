@@ -62,6 +62,7 @@ export class Question {
       ...wrap(["It asks to ", bold(what)], width, "  "),
       ...(plan ? markdown(plan, width, "    ") : []),
       ...(diff ? diffLines(diff, width) : []),
+      ...(diff && call.input.replace_all === true ? wrap([bold("wherever the old text occurs")], width, "  ") : []),
     ];
     this.#body = { width, lines };
     return lines;
