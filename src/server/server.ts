@@ -38,6 +38,8 @@ export interface Server {
   adminKey?: string;
   /** Signs one browser in as an Admin. Absent if the console is not built. */
   signInLink?: string;
+  /** Streams a reply of a session that this process runs beside the server. */
+  publish: Dispatcher["publish"];
   /** Takes no more requests, and leaves each run queued for the next start. */
   close(): Promise<void>;
 }
@@ -84,7 +86,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const link = hasConsole(webRoot)
       ? await backend.keys.create({ name: "Console", role: "admin" }, "link")
       : undefined;
-    return { url, adminKey: first?.key, signInLink: link && `${url}/sign-in#code=${link.key}`, close };
+    const publish: Server["publish"] = (tree, event) => dispatcher?.publish(tree, event);
+    return { url, publish, adminKey: first?.key, signInLink: link && `${url}/sign-in#code=${link.key}`, close };
   } catch (error) {
     await close();
     throw error;

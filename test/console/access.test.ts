@@ -141,7 +141,9 @@ test("an Admin makes an environment, a key and a vault", async () => {
   await shows(page.getByRole("row", { name: "Nightly" }), "Revoked");
 });
 
-test("demo --web shows the team at work through its link, and leaves the user's store alone", async () => {
+test("demo --web streams the team at work through its link, and leaves the user's store alone", {
+  timeout: 120_000,
+}, async () => {
   const { dir, home, env } = scratch();
   const demo = spawn(process.execPath, [resolve("dist/cli/main.js"), "demo", "--web"], {
     cwd: dir,
@@ -152,6 +154,14 @@ test("demo --web shows the team at work through its link, and leaves the user's 
   const page = await newPage(url.origin);
   await page.goto(url.href);
   await shows(region(page, "Claimed"), "Try heap");
+  await link(page, "Transcript").click();
+  // The answer is seen before the last row of its table has come.
+  await page.waitForFunction(
+    (log) => /now uses(?!(.*passed){3})/s.test(log?.textContent ?? ""),
+    await page.getByRole("log").elementHandle(),
+    { timeout: 90_000 },
+  );
+  await page.getByText("Only the program that started this session").waitFor();
   demo.kill("SIGINT");
   expect(await once(demo, "exit")).toEqual([0, null]);
   expect(readdirSync(home)).toEqual([expect.stringMatching(/^teamloom-demo-/)]);

@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError } from "../../core/usage-error.ts";
+import type { LanguageModel } from "../../models/models.ts";
 import { Agent } from "../../sdk/agent.ts";
 import { homesOf } from "../../sdk/homes.ts";
 import { createLog } from "../../server/log.ts";
 import { type Server, startServer } from "../../server/server.ts";
-import type { ScriptedModel } from "../../testing.ts";
 import { statusOf } from "../format.ts";
 import { watchForInterruption } from "../interruption.ts";
 import type { RunFlags } from "../options.ts";
@@ -16,6 +16,7 @@ import { stderr, stdout, styled } from "../terminal.ts";
 import { BRIEF } from "./project.ts";
 import { demoModel } from "./script.ts";
 import { demoTeam } from "./team.ts";
+import { wordByWord } from "./word-by-word.ts";
 
 /** Slower than in the terminal, since there is more to look at. */
 const PACE_MS = 2000;
@@ -51,12 +52,15 @@ async function play(server: Server, { dir, env, flags, interrupted }: Stage): Pr
   if (!server.signInLink) throw new UsageError("The console is not built. Run `npm run build`.");
   const link = new URL(server.signInLink);
   const { agent, options } = demoTeam(flags.model);
-  const model = flags.model ?? scriptThatWaits(server);
+  const model = flags.model ?? wordByWord(scriptThatWaits(server));
+  let after = 0;
   const session = new Agent({ ...agent, model, baseUrl: flags.baseUrl }).session(dir, {
     ...options,
     env,
     confirm: "wait",
     onEvent(event) {
+      if (event.type === "model.progress") server.publish(session.id, { ...event, after });
+      else after = event.seq;
       if (event.type === "run.ended")
         stderr.line("The run is ", statusOf(event.status), `. The project's copy is in ${dir}`);
       if (event.type !== "run.started") return;
@@ -75,7 +79,7 @@ async function play(server: Server, { dir, env, flags, interrupted }: Stage): Pr
 }
 
 /** The script would be over before a browser has opened, so it starts when the link has been used. */
-function scriptThatWaits(server: Server): ScriptedModel {
+function scriptThatWaits(server: Server): LanguageModel {
   let visited = false;
   return demoModel(PACE_MS, async (signal) => {
     while (!visited) {
