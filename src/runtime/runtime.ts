@@ -116,14 +116,6 @@ export class Runtime {
     });
   }
 
-  /** Pauses every run, and waits until each has let go of its tree. */
-  async pauseAll(reason: string): Promise<void> {
-    await Promise.allSettled(this.#turns.values());
-    const runs = [...this.#runs.values()];
-    for (const run of runs) run.end("paused", reason);
-    await Promise.allSettled(runs.map(({ done }) => done));
-  }
-
   #inTurn<Result>(id: string, work: () => Promise<Result>): Promise<Result> {
     const result = (this.#turns.get(id) ?? Promise.resolve()).then(work);
     const turn: Promise<unknown> = result
