@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { errorMessage } from "../core/error-message.ts";
 import { UsageError } from "../core/usage-error.ts";
 import type { LiveEvent } from "../runtime/host.ts";
 import type { AgentOptions } from "../sdk/agent.ts";
@@ -80,7 +81,7 @@ async function perform(
     await running;
   } catch (error) {
     if (!begun) throw error;
-    failure = error instanceof Error ? error.message : String(error);
+    failure = errorMessage(error);
   } finally {
     await Promise.all([session.close(), onlookers?.close()]);
   }

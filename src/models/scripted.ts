@@ -8,6 +8,7 @@ import type {
   LanguageModelV3ToolResultPart,
 } from "@ai-sdk/provider";
 import { oneLine } from "../core/clip.ts";
+import { errorMessage } from "../core/error-message.ts";
 import type { JsonObject, Message, ReplyPart, ToolResult } from "../core/messages.ts";
 import { historyProblem } from "./history-problem.ts";
 import { ModelError } from "./model.ts";
@@ -53,7 +54,7 @@ export function scripted(script: Script, { name = "model" }: { name?: string } =
       return step;
     } catch (cause) {
       request.signal.throwIfAborted();
-      const words = cause instanceof Error ? cause.message : String(cause);
+      const words = errorMessage(cause);
       const error = new ModelError("setup", `The script of scripted/${name} failed: ${words}`, { cause });
       failure ??= error;
       throw error;

@@ -1,4 +1,5 @@
 import { type Answer, answerApproval, rulesGranted } from "../core/approvals.ts";
+import { errorMessage } from "../core/error-message.ts";
 import type { Approval } from "../core/state.ts";
 import { approvalView } from "../core/views.ts";
 import { allowAlways } from "../definitions/trust.ts";
@@ -39,7 +40,7 @@ export class Asking {
       answer = typeof given === "object" ? { ...given, allow: given.allow === true } : { allow: given === true };
       if (!signal.aborted) await rememberAnswer(approval, answer, state.config.cwd, this.#host.stateHome);
     } catch (error) {
-      answer = { allow: false, reason: `asking failed (${error instanceof Error ? error.message : error})` };
+      answer = { allow: false, reason: `asking failed (${errorMessage(error)})` };
     }
     if (!signal.aborted) this.#tree.append(answerApproval(state, approval.id, answer).events);
   }

@@ -1,5 +1,6 @@
 import { asMeant } from "../core/as-meant.ts";
 import { clip, oneLine } from "../core/clip.ts";
+import { errorMessage } from "../core/error-message.ts";
 import type { Event, FileUse } from "../core/events.ts";
 import type { ToolCall } from "../core/messages.ts";
 import { Refusal } from "../core/refusal.ts";
@@ -68,7 +69,7 @@ async function runCall(actor: Actor, open: OpenCall, place: Place | undefined): 
     }
   } catch (error) {
     if (error instanceof Pause) throw error;
-    const text = clip(error instanceof Error ? error.message : String(error), actor.kit.room);
+    const text = clip(errorMessage(error), actor.kit.room);
     events = () => (error instanceof Halt ? error.events() : [finished(actor, call, { text, isError: true })]);
   }
   actor.signal.throwIfAborted();

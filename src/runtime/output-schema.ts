@@ -1,4 +1,5 @@
 import { type ZodType, z } from "zod";
+import { errorMessage } from "../core/error-message.ts";
 import type { JsonObject } from "../core/messages.ts";
 import { describeIssues } from "../tools/tool.ts";
 import type { Host } from "./host.ts";
@@ -16,6 +17,6 @@ export async function readOutput<Value>(
     const parsed = await schema.safeParseAsync(JSON.parse(text.trim().replace(/^```\w*\n([\s\S]*)```$/, "$1")));
     return parsed.success ? { value: parsed.data } : { fault: describeIssues(parsed.error) };
   } catch (error) {
-    return { fault: error instanceof Error ? error.message : String(error) };
+    return { fault: errorMessage(error) };
   }
 }

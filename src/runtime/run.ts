@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { errorMessage } from "../core/error-message.ts";
 import type { Event, RunStatus, StoredEvent } from "../core/events.ts";
 import { schedule } from "../core/schedule.ts";
 import { isTeammate, type Session, type TreeState } from "../core/state.ts";
@@ -147,7 +148,7 @@ export class Run implements Driver {
 
   #fail(session: Session, loop: Loop, error: unknown): void {
     const { state } = this.tree;
-    const reason = error instanceof Error ? error.message : String(error);
+    const reason = errorMessage(error);
     const fault = error instanceof ModelError ? error.fault : undefined;
     if (error instanceof Pause || fault === "outage") {
       loop.pausing = reason;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { errorMessage } from "../core/error-message.ts";
 import { callback, callOptions, checked, count } from "./checked.ts";
 import type { AgentStepSpec, CallOptions, PipelineStage, StepOutcome } from "./delegation.ts";
 import { failure, laneOf, MAX_LANES, outcomesOf, startLanes, stepSpec } from "./lanes.ts";
@@ -58,7 +59,7 @@ async function advance<Item>(chain: Chain<Item>, item: Item, place: number): Pro
       const started = await startLanes(launcher, [laneOf(launcher, spec, place)], halted);
       [previous = null] = await outcomesOf(launcher, started, cancelled);
     } catch (error) {
-      const why = error instanceof Error ? error.message : String(error);
+      const why = errorMessage(error);
       return failure({ taskId: String(place + 1), agent: "" }, `Stage ${index + 1} did not start: ${why}`);
     }
     if (!previous?.success) break;

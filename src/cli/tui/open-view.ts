@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { errorMessage } from "../../core/error-message.ts";
 import type { StoredEvent } from "../../core/events.ts";
 import { UsageError } from "../../core/usage-error.ts";
 import { costOf, shortId, statusOf } from "../format.ts";
@@ -28,7 +29,7 @@ export async function openView(options: ViewOptions & { isOrphaned?: () => boole
   const leave = (reason = "you left the session"): void => leaving.abort(reason);
   const screen = new Screen((size) => frame(view, size));
   const complain = (problem: unknown): void => {
-    view.notice = styled("red", problem instanceof Error ? problem.message : String(problem));
+    view.notice = styled("red", errorMessage(problem));
     screen.update();
   };
   const controls = new Controls(view, owner, leave);
