@@ -1,6 +1,6 @@
 import { MIMEType } from "node:util";
 import { z } from "zod";
-import { oneLine } from "../core/clip.ts";
+import { endingWhole, oneLine } from "../core/clip.ts";
 import { Refusal } from "../core/refusal.ts";
 import { canShow } from "./image.ts";
 import { defineTool, type ToolContext, type ToolOutput } from "./tool.ts";
@@ -86,7 +86,7 @@ async function textOf({ response, body }: Download, type: MIMEType, signal: Abor
 function partOf(text: string, offset: number, limit: number): string {
   if (offset >= text.length) throw new Refusal(`The page has only ${text.length} characters. Use a smaller offset.`);
   if (text.length - offset <= limit) return text.slice(offset);
-  const part = text.slice(offset, offset + limit - FOOTER_ROOM).replace(/[\ud800-\udbff]$/, "");
+  const part = endingWhole(text.slice(offset, offset + limit - FOOTER_ROOM));
   const next = offset + part.length;
   return `${part}\n[${text.length - next} more characters. Go on with offset ${next}.]`;
 }

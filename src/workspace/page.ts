@@ -1,3 +1,4 @@
+import { endingWhole } from "../core/clip.ts";
 export interface PageRequest {
   /** The first line, counted from 1. */
   offset: number;
@@ -48,7 +49,7 @@ async function* linesOf(chunks: AsyncIterable<string> | string[], width: number)
   const finish = (): string => {
     const line =
       length > width
-        ? `${start.replace(/[\ud800-\udbff]$/, "")}[… line cut; it has ${length} characters. Use bash for the rest]`
+        ? `${endingWhole(start)}[… line cut; it has ${length} characters. Use bash for the rest]`
         : start.replace(/\r$/, "");
     start = "";
     length = 0;
