@@ -8,7 +8,7 @@ import { dependenciesAmong, provideDependency, readableDependency } from "./depe
 import { literalPattern } from "./ignore-rules.ts";
 import type { CheckoutRecord, Ledger } from "./ledger.ts";
 import { layOutRepository } from "./object-store.ts";
-import { isWithin, locate, type RawPath, statExactly, toText } from "./raw-path.ts";
+import { isWithinAny, locate, type RawPath, statExactly, toText } from "./raw-path.ts";
 import type { Survey } from "./survey.ts";
 import { planMerge, readVersion, refusedBy } from "./three-way.ts";
 import { writeFiles } from "./write-files.ts";
@@ -91,11 +91,11 @@ export class Checkout {
     const ignored = new Set((await this.#commit()).ignored);
     const dependencies = new Set(this.record.dependencies);
     const filesAt = (path: RawPath): RawPath[] => {
-      const stats = isWithin(path, dependencies) ? undefined : statExactly(this.path, path);
+      const stats = isWithinAny(path, dependencies) ? undefined : statExactly(this.path, path);
       if (!stats?.isDirectory()) return stats ? [path] : [];
       return readdirSync(locate(this.path, path), "latin1").flatMap((name) => filesAt(`${path}/${name}`));
     };
-    return places.filter((place) => isWithin(place, ignored)).flatMap(filesAt);
+    return places.filter((place) => isWithinAny(place, ignored)).flatMap(filesAt);
   }
 
   /** Commits the present content on top of the base. */

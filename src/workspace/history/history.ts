@@ -9,7 +9,7 @@ import { globalPatterns, repositoryRules } from "./ignore-rules.ts";
 import { Ledger } from "./ledger.ts";
 import { type MergeResult, mergeCheckout, reconcileCheckout } from "./merge.ts";
 import { modeOf, ObjectStore } from "./object-store.ts";
-import { below, isWithin, type RawPath, toText } from "./raw-path.ts";
+import { below, isWithinAny, type RawPath, toText } from "./raw-path.ts";
 import { type Coverage, diffSpans, type Span, undoSpans } from "./spans.ts";
 import type { Folder } from "./survey.ts";
 import { readVersion } from "./three-way.ts";
@@ -80,13 +80,13 @@ export class History {
       const absolute = resolve(project, file);
       for (const record of ledger.state.checkouts) {
         const path = below(new Checkout(ledger, record).path, absolute);
-        if (!path || record.included.includes(path) || isWithin(path, new Set(record.dependencies))) continue;
+        if (!path || record.included.includes(path) || isWithinAny(path, new Set(record.dependencies))) continue;
         record.included.push(path);
         return ledger.save();
       }
       const path = below(project, absolute);
       if (!path || ledger.state.included.some((known) => known.path === path)) return;
-      if (isWithin(path, new Set(await this.#hidden(ledger)))) return;
+      if (isWithinAny(path, new Set(await this.#hidden(ledger)))) return;
       const present = await readVersion(project, path);
       if (!present) return;
       const original = present.version && (await this.#store.write(modeOf(present.version), present.content));

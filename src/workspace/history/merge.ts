@@ -1,6 +1,6 @@
 import type { Checkout } from "./checkout.ts";
 import { type Change, MODE } from "./object-store.ts";
-import { isWithin, type RawPath, toRaw, toText } from "./raw-path.ts";
+import { isWithinAny, type RawPath, toRaw, toText } from "./raw-path.ts";
 import { CONFLICT_MARKER, hasRoom, planMerge, readVersion, refusedBy } from "./three-way.ts";
 
 /** Files that decide what agents may do and what runs outside the sandbox. */
@@ -18,7 +18,7 @@ export async function mergeCheckout(checkout: Checkout, project: string, allow: 
   if (unresolved.length > 0) return { conflicts: unresolved.map(toText) };
 
   const allowed = new Set(allow.map((path) => toRaw(path).replace(/\/$/, "")));
-  const isWithheld = ({ path }: Change): boolean => GUARDED.test(path) && !isWithin(path, allowed);
+  const isWithheld = ({ path }: Change): boolean => GUARDED.test(path) && !isWithinAny(path, allowed);
   const offered = changes.filter((change) => !isWithheld(change));
   const plan = await planMerge(ledger.store, project, offered);
   const conflicts = refusedBy(plan);

@@ -35,7 +35,7 @@ export function parents(path: RawPath): RawPath[] {
   return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
 }
 
-export function isWithin(path: RawPath, places: ReadonlySet<RawPath>): boolean {
+export function isWithinAny(path: RawPath, places: ReadonlySet<RawPath>): boolean {
   return places.has(path) || parents(path).some((parent) => places.has(parent));
 }
 

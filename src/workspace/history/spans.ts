@@ -1,7 +1,7 @@
 import type { Diff } from "./diff.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Change, ObjectStore } from "./object-store.ts";
-import { isWithin, type RawPath, splitRecords, toText } from "./raw-path.ts";
+import { isWithinAny, type RawPath, splitRecords, toText } from "./raw-path.ts";
 import { byPath, planMerge, refusedBy } from "./three-way.ts";
 
 /** Two snapshots between which a run was at work. */
@@ -98,7 +98,7 @@ async function omissionsOf(
 ): Promise<{ included: Set<RawPath>; covers(path: RawPath): boolean }> {
   const coverage: Coverage = JSON.parse(await store.message(snapshot));
   const [omitted, included] = [new Set(coverage.omitted), new Set(coverage.included)];
-  return { included, covers: (path) => !included.has(path) && isWithin(path, omitted) };
+  return { included, covers: (path) => !included.has(path) && isWithinAny(path, omitted) };
 }
 
 /** Joins one file's changes wherever nobody else edited it in between. */

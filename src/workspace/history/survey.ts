@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { type IgnoreRules, literalPattern } from "./ignore-rules.ts";
 import type { ObjectStore } from "./object-store.ts";
-import { isWithin, locate, type RawPath, splitRecords, statAt, statExactly, toRaw, toText } from "./raw-path.ts";
+import { isWithinAny, locate, type RawPath, splitRecords, statAt, statExactly, toRaw, toText } from "./raw-path.ts";
 
 const MB = 2 ** 20;
 const MAX_FILES = 250_000;
@@ -50,7 +50,7 @@ export async function survey(store: ObjectStore, folder: Folder): Promise<Survey
     for (const path of unreadable) found.skipped.push(prefix + path);
     for (const record of records) {
       const path = prefix + record.slice(3).replace(/\/$/, "");
-      if (isWithin(path, hidden)) continue;
+      if (isWithinAny(path, hidden)) continue;
       if (record.startsWith("!")) found.ignored.push(path);
       else if (!record.endsWith("/")) listed.add(path);
       else if (toRaw(toText(path)) !== path) found.skipped.push(path);
