@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { repeated, withFolderOptions } from "./options.ts";
+import { agentDirOption, withFolderOptions } from "./options.ts";
 import type { ProjectFlags } from "./project-files.ts";
 import { stdout, styled } from "./terminal.ts";
 
 export function register(program: Command): void {
   withFolderOptions(program.command("agents").description("list the roles, their sources, and what was skipped"))
-    .option("--agent-dir <folder>", "a further folder of agent files; repeatable", repeated)
+    .addOption(agentDirOption())
     .option("--trust", "show them as a run with --trust would have them")
     .action(agents);
 }

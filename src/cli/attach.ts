@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { sameName } from "../core/role.ts";
 import { UsageError } from "../core/usage-error.ts";
-import { wholeNumber } from "./options.ts";
+import { sessionArgument, wholeNumber } from "./options.ts";
 import { findMember, withSessions } from "./stored-session.ts";
 
 interface AttachFlags {
@@ -14,7 +14,7 @@ export function register(program: Command): void {
   program
     .command("attach")
     .description("watch and steer a session, whichever process runs it")
-    .argument("[session]", "a session's id, or the start of it (default: the latest in this folder)")
+    .addArgument(sessionArgument())
     .argument("[member]", "the member to show first (default: the leader)")
     .option("--cwd <folder>", "act as if started in this folder")
     .addOption(new Option("--pane-of <pid>").argParser(wholeNumber(1)).hideHelp())

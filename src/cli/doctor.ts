@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { CheckupFlags } from "./checkup.ts";
 import { EXIT } from "./exit.ts";
-import { repeated, withFolderOptions } from "./options.ts";
+import { agentDirOption, withFolderOptions } from "./options.ts";
 import { stdout, styled } from "./terminal.ts";
 
 const STYLES = { ok: "green", warn: "yellow", fail: "red" } as const;
@@ -12,7 +12,7 @@ export function register(program: Command): void {
   )
     .option("--model <provider/id>", "check this model instead of the default")
     .option("--base-url <url>", "where its provider is reached")
-    .option("--agent-dir <folder>", "a further folder of agent files; repeatable", repeated)
+    .addOption(agentDirOption())
     .action(doctor);
 }
 

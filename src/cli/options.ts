@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_BUDGET, DEFAULT_TEAM_SIZE, type Isolation, MAX_TEAM_SIZE, type TeamMode } from "../core/config.ts";
 import type { TeammateMode } from "../definitions/settings.ts";
 
@@ -53,7 +53,7 @@ export function withRunOptions(command: Command): Command {
     .option("--size <n>", `teammates at work at once (default: ${DEFAULT_TEAM_SIZE})`, wholeNumber(1, MAX_TEAM_SIZE))
     .addOption(choice("--teammate-mode <mode>", "whether teammates get tmux panes", "auto", "in-process", "tmux"))
     .option("--agent <role>", "the role that leads")
-    .option("--agent-dir <folder>", "a further folder of agent files; repeatable", repeated)
+    .addOption(agentDirOption())
     .addOption(choice("--isolation <mode>", "whether each assignment gets its own checkout", "none", "worktree"))
     .addOption(choice("--plan-approval <who>", "who reviews teammates' plans", "leader", "user"))
     .option("--check <command>", "a shell command that must pass before the run is completed")
@@ -89,10 +89,15 @@ export function withFolderOptions(command: Command): Command {
 
 /** A command whose first argument is a session, with `--cwd` and `--json`. */
 export function sessionCommand(program: Command, name: string, description: string): Command {
-  return withFolderOptions(program.command(name).description(description)).argument(
-    "[session]",
-    "a session's id, or the start of it (default: the latest in this folder)",
-  );
+  return withFolderOptions(program.command(name).description(description)).addArgument(sessionArgument());
+}
+
+export function sessionArgument(): Argument {
+  return new Argument("[session]", "a session's id, or the start of it (default: the latest in this folder)");
+}
+
+export function agentDirOption(): Option {
+  return new Option("--agent-dir <folder>", "a further folder of agent files; repeatable").argParser(repeated);
 }
 
 export function choice(flags: string, description: string, ...choices: string[]): Option {

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { type RunFlags, withRunOptions } from "./options.ts";
+import { type RunFlags, sessionArgument, withRunOptions } from "./options.ts";
 import { findSession, isSessionId, withSessions } from "./stored-session.ts";
 
 export function register(program: Command): void {
   const command = program
     .command("resume")
     .description("go on with a session, with all that it remembers unless a flag says otherwise")
-    .argument("[session]", "a session's id, or the start of it (default: the latest in this folder)")
+    .addArgument(sessionArgument())
     .argument("[message]", "a follow-up for the leader; - reads it from standard input")
     .option("-f, --file <path>", "read the message, or the rest of it, from a file; - is standard input");
   withRunOptions(command).action(resume);

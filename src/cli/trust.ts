@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { repeated, withFolderOptions } from "./options.ts";
+import { agentDirOption, withFolderOptions } from "./options.ts";
 import type { ProjectFlags } from "./project-files.ts";
 import { stdout } from "./terminal.ts";
 
@@ -9,7 +9,7 @@ export function register(program: Command): void {
     .addOption(
       new Option("--revoke", "forget this project's trust, and what you always allowed in it").conflicts("list"),
     )
-    .option("--agent-dir <folder>", "a further folder of agent files; repeatable", repeated)
+    .addOption(agentDirOption())
     .action(trust);
 }
 
