@@ -26,8 +26,6 @@ import type { SessionOptions } from "./options.ts";
 import type { Setup } from "./setup.ts";
 import { autoTasks, steered } from "./steering.ts";
 
-export type { Setup };
-
 export interface Sources {
   cwd: string | null;
   cast: Cast;
