@@ -16,6 +16,9 @@ import {
 } from "./state.ts";
 import type { Usage } from "./usage.ts";
 
+/** The reason that a session waits after the user has interrupted it. */
+export const HELD = "for the user's word";
+
 /** What interfaces read instead of folding the journal. The field names are those of the JSON that users get. */
 export interface Views {
   run: RunView;
@@ -179,7 +182,7 @@ export function activityOf(state: TreeState, session: Session): Pick<SessionView
   if (isQueued(state, session)) return { state: "queued" };
   const [wait] = waitsOf(session);
   if (wait) return { state: "waiting", reason: describeWait(state, wait) };
-  if (session.held) return { state: "waiting", reason: "for the user's word" };
+  if (session.held) return { state: "waiting", reason: HELD };
   if (session.parked)
     return { state: "waiting", reason: state.boards.has(session.id) ? "for its team" : "for its jobs" };
   return { state: "idle", reason: session.gaveUp };

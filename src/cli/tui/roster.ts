@@ -1,3 +1,4 @@
+import { HELD } from "../../core/views.ts";
 import { costOf, counted, shortId, statusOf } from "../format.ts";
 import { describeCall } from "../progress.ts";
 import { type Style, styled } from "../terminal.ts";
@@ -20,7 +21,6 @@ const STATES = {
 } satisfies Record<string, [string, Style | undefined]>;
 
 /** The reason that a member's view gives after Esc. */
-const HELD = "for the user's word";
 const NAME_COLUMNS = 16;
 const LEAST_CELL = 26;
 /** From this width a cell has room for the state in words. */
