@@ -10,8 +10,6 @@ import { bubblewrap } from "./sandbox/bubblewrap.ts";
 import type { Sandbox } from "./sandbox/enclosure.ts";
 import { seatbelt } from "./sandbox/seatbelt.ts";
 
-export type { Sandbox };
-
 type Probe = Sandbox | { unavailable: string };
 
 const PROBE_TIMEOUT_MS = 20_000;

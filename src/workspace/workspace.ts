@@ -10,8 +10,8 @@ import { type Environment, inheritedEnvironment, setInside } from "./environment
 import { newOutputFile } from "./output.ts";
 import { isWithin, type Location, realPathOf } from "./paths.ts";
 import { type Launched, Processes, type ProcessRecord } from "./processes.ts";
+import type { Sandbox } from "./sandbox/enclosure.ts";
 import { findProtected } from "./sandbox/matches.ts";
-import type { Sandbox } from "./sandbox.ts";
 
 export interface WorkspaceOptions {
   root: string;
