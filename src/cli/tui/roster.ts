@@ -20,7 +20,6 @@ const STATES = {
   failed: ["✗", "red"],
 } satisfies Record<string, [string, Style | undefined]>;
 
-/** The reason that a member's view gives after Esc. */
 const NAME_COLUMNS = 16;
 const LEAST_CELL = 26;
 /** From this width a cell has room for the state in words. */
