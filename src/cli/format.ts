@@ -60,7 +60,8 @@ export function quoted(word: string): string {
 }
 
 /** Text from elsewhere, set off so that none of its lines can pass for the CLI's own. */
-export function indented(text: string, margin = "  │ "): string {
+export function indented(text: string): string {
+  const margin = "  │ ";
   return margin + text.trimEnd().replaceAll("\n", `\n${margin}`);
 }
 

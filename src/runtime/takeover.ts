@@ -48,7 +48,7 @@ export async function takeOver(
 }
 
 /** `betweenPages` lets an owner keep its lease through a long journal. */
-async function foldJournal(store: Store, id: string, betweenPages?: () => Promise<void>): Promise<TreeState> {
+async function foldJournal(store: Store, id: string, betweenPages: () => Promise<void>): Promise<TreeState> {
   let state: TreeState | undefined;
   for await (const events of store.journal.replay(id)) {
     for (const event of events) {
@@ -58,7 +58,7 @@ async function foldJournal(store: Store, id: string, betweenPages?: () => Promis
       }
       if (state) fold(state, event);
     }
-    await betweenPages?.();
+    await betweenPages();
   }
   if (!state) throw new Error(`The journal of session ${id} is empty.`);
   return state;
