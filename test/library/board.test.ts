@@ -36,6 +36,8 @@ test("a faulty graph is refused whole, and the session stays usable", async () =
   ];
   await expect(session.board.post(cycle)).rejects.toThrow("cycle: a -> b -> a");
   await expect(session.board.post([{ title: "a", blockedOn: ["nope"] }])).rejects.toThrow('no task "nope"');
+  const allAtOnce = [...cycle, { key: "a", title: "again" }, { key: "c", title: "c", blockedOn: ["nope"] }];
+  await expect(session.board.post(allAtOnce)).rejects.toThrow(/"a" is used twice[\s\S]*cycle[\s\S]*no task "nope"/);
   await expect(session.board.post([{ title: "a", agent: "nobody" }])).rejects.toThrow('no role "nobody"');
   await expect(session.board.post([{ title: "a", dependsOn: [] } as never])).rejects.toThrow('"dependsOn"');
 
