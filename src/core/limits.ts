@@ -13,6 +13,7 @@ export const LIMITS = {
   jobs: 100,
   /** Owners that may fail at one task, and times that one claim's work may be sent back. */
   attempts: 3,
+  pathChars: 4096,
   titleChars: 300,
   textChars: 100_000,
   noticeChars: 4000,

@@ -1,7 +1,7 @@
 import http, { type IncomingHttpHeaders } from "node:http";
-import { createRequire } from "node:module";
 import type { Readable } from "node:stream";
 import type { Dispatcher } from "undici";
+import { onFirstUse } from "../core/on-first-use.ts";
 import { ModelError } from "./model.ts";
 
 export type Proxies = Record<"httpProxy" | "httpsProxy" | "noProxy", string>;
@@ -47,9 +47,11 @@ export async function postDirectly(url: string, { headers, body, signal }: Sent)
   });
 }
 
+const undici = onFirstUse<typeof import("undici")>("undici");
+
 /** Node's own client has no proxy support before version 24. undici has, but takes 90 ms to load. */
 export function postThrough(proxies: Proxies): Post {
-  const { EnvHttpProxyAgent, request }: typeof import("undici") = createRequire(import.meta.url)("undici");
+  const { EnvHttpProxyAgent, request } = undici();
   const key = JSON.stringify(proxies);
   try {
     const dispatcher = dispatchers.get(key) ?? new EnvHttpProxyAgent(proxies);

@@ -1,4 +1,5 @@
 import type { Policy } from "../core/config.ts";
+import { LIMITS } from "../core/limits.ts";
 import type { Role } from "../core/role.ts";
 import type { Access, Caller, Ruling } from "./access.ts";
 import { type Call, callOf, endsOf, findRestriction, modeOf, rulesAbout } from "./call.ts";
@@ -10,7 +11,6 @@ import { hostOf } from "./rule-match.ts";
 import { closedEnds, isPlainlyReadOnly, isSafeAsRule, missingRules } from "./run-layer.ts";
 
 const MAX_COMMAND_LENGTH = 131_072;
-const MAX_PATH_LENGTH = 4096;
 
 /** The tools that a role's list decides on, besides those of MCP servers and the host program. */
 const ROLE_TOOLS = ["read", "write", "edit", "bash", "glob", "grep", "web_fetch", "web_search", "skill", "delegate"];
@@ -64,8 +64,8 @@ function faultIn(access: Access): string | undefined {
   if (access.kind === "shell" && access.command.length > MAX_COMMAND_LENGTH) {
     return `The command is longer than ${MAX_COMMAND_LENGTH} characters. Write it to a file and run that.`;
   }
-  if ("path" in access && access.path.length > MAX_PATH_LENGTH)
-    return `The path is over ${MAX_PATH_LENGTH} characters.`;
+  if ("path" in access && access.path.length > LIMITS.pathChars)
+    return `The path is over ${LIMITS.pathChars} characters.`;
   if (access.kind === "fetch" && !hostOf(access.url)) return "The URL has no valid host. Give a whole http(s) URL.";
   return undefined;
 }

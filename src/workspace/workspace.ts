@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve } from "node:path";
+import { LIMITS } from "../core/limits.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Confinement } from "../permissions/access.ts";
 import { type CommandOptions, type CommandResult, runCommand } from "./command.ts";
@@ -55,7 +56,6 @@ const NO_BARE_REPOSITORIES = {
   GIT_CONFIG_KEY_0: "safe.bareRepository",
   GIT_CONFIG_VALUE_0: "explicit",
 };
-const MAX_PATH_LENGTH = 4_096;
 /** A command is one argument of the shell, and Linux takes none of 128 KiB. */
 const MAX_COMMAND_BYTES = 120_000;
 
@@ -99,7 +99,7 @@ export class Workspace {
   /** Finds a path that is absolute, relative, or starts with `~` or `/workspace`. It need not exist. */
   async locate(named: string): Promise<Location> {
     if (named.includes("\0")) throw new Refusal("A path cannot hold a NUL character.");
-    if (named.length > MAX_PATH_LENGTH) throw new Refusal(`A path has at most ${MAX_PATH_LENGTH} characters.`);
+    if (named.length > LIMITS.pathChars) throw new Refusal(`A path has at most ${LIMITS.pathChars} characters.`);
     let path = isWithin(named, "~") ? resolve(this.#home, `.${named.slice(1)}`) : resolve(this.root, named);
     if (isWithin(path, "/workspace") && !existsSync("/workspace")) path = join(this.root, relative("/workspace", path));
     // A task may name the project's own paths, and in a worktree they mean their copies.
